@@ -13,5 +13,5 @@ dependencies:
   - pip
   - pip:
       # JupyterLab flags the extension of conda-forge's nbgrader 0.9.5 as incompatible.
-      - nbgrader>=0.9.6
+      - nbgrader==0.9.6
       - -e .

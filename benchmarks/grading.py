@@ -22,7 +22,8 @@ import psutil
 from timing import Row
 
 from floatlab.classroom.course import Course
-from floatlab.classroom.creation import create_course
+from floatlab.classroom.new_course import create_course
+from floatlab.classroom.students_version import prepare
 
 STOCK = "stock nbgrader"
 ENVIRONMENT = os.environ | {"PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"}
@@ -40,16 +41,18 @@ def rows(students: int = 10, small: int = 30, large: int = 300) -> Iterator[Row]
 def full_rows(students: int = 100, large: int = 1000) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         model = create_course(Path(folder, "model"), assignments=["01_bit_layout"])
-        yield _against_stock(model, model.assignments[0], students)
+        yield _against_stock(model, model.assignments[0], students, target=35)
         yield _scaling(model, model.assignments[0], students, large)
 
 
-def _against_stock(model: Course, name: str, students: int) -> Row:
+def _against_stock(model: Course, name: str, students: int, target: float = 10) -> Row:
     with _fresh_class(model, name, students) as (course, download):
         stock = Path(shutil.copytree(course, course.with_name("stock")))
         ours, _ = _grade(course, name, download)
         config = stock / "nbgrader_config.py"
-        config.write_text(re.sub(r"(?m)^c\.(Autograde|ExportApp)\..*", "", config.read_text()))
+        config.write_text(
+            re.sub(r"(?m)^(c\.Autograde|c\.ExportApp|configure).*", "", config.read_text())
+        )
         shutil.copytree(course / "submitted", stock / "submitted")
         theirs = sum(
             _timed(["nbgrader", step, name], stock)[0]
@@ -60,7 +63,7 @@ def _against_stock(model: Course, name: str, students: int) -> Row:
         their_scores = _scores(stock / "grades.csv", "student_id")
         if our_scores != their_scores or len(our_scores) != students:
             raise AssertionError(f"{name}: scores differ: {our_scores} and {their_scores}")
-    return Row(f"grade {name}, {students} submissions", ours, STOCK, theirs, target=10)
+    return Row(f"grade {name}, {students} submissions", ours, STOCK, theirs, target=target)
 
 
 def _scaling(model: Course, name: str, small: int, large: int) -> Row:
@@ -88,7 +91,7 @@ def write_class(course: Course, name: str, students: int, folder: Path) -> None:
     folder.mkdir()
     source = json.loads((course.source / name / f"{name}.ipynb").read_bytes())
     worked = {cell["id"]: "".join(cell["source"]) for cell in source["cells"]}
-    release = course.generate(name).read_bytes()
+    release = prepare(course, name).release_path.read_bytes()
     for number in range(students):
         chance, notebook = random.Random(f"{name} {number}"), json.loads(release)
         for cell in notebook["cells"]:

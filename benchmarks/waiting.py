@@ -46,14 +46,16 @@ def commands() -> Iterator[Row]:
 
 def print_check_times(solution: str) -> None:
     """Run in a process of its own, so that each check is timed cold, imports included."""
-    from floatlab.checks.notebook import code_cells, fresh_shell, run_quietly
+    from IPython.core.interactiveshell import InteractiveShell
 
-    shell = fresh_shell()
-    for cell in code_cells(Path(solution)):
-        start = time.perf_counter()
-        assert run_quietly(shell, cell.source) is None
-        if cell.is_test:
-            print(time.perf_counter() - start, cell.name.removeprefix("check_"))
+    shell = InteractiveShell.instance()
+    for cell in nbformat.read(solution, 4).cells:
+        if cell.cell_type == "code":
+            start = time.perf_counter()
+            with contextlib.redirect_stdout(io.StringIO()):
+                shell.run_cell(cell.source, store_history=True).raise_error()
+            if (name := cell.metadata.get("nbgrader", {}).get("grade_id", "")).startswith("check_"):
+                print(time.perf_counter() - start, name.removeprefix("check_"))
 
 
 def checks() -> Iterator[Row]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from floatlab.checks import judging
-from floatlab.checks.notebook import code_cells, fresh_shell, run_quietly
+from shell_kit import code_cells, fresh_shell, run_quietly
 
 ROOT = Path(__file__).parents[1]
 ASSIGNMENTS = sorted(path.parent.name for path in ROOT.glob("solutions/*/*.ipynb"))
@@ -18,14 +18,14 @@ def verdicts(assignment, folder="solutions", seed=0, answers=None, term="self-st
     """The verdict of each test cell. `answers` replaces the source of answer cells, by name."""
     shell, found = fresh_shell(), []
     cells = code_cells(notebook(folder, assignment))
-    assert set(answers or {}) <= {cell.name for cell in cells if cell.is_answer}
+    assert set(answers or {}) <= {cell.grade_id for cell in cells if cell.role == "answer"}
     with judging(seed, found.append):
         for cell in cells:
-            source = (answers or {}).get(cell.name, cell.source)
+            source = (answers or {}).get(cell.grade_id, cell.source)
             error = run_quietly(shell, source.replace('"self-study"', repr(term)))
-            if error and not (cell.is_test and hasattr(error, "verdict")):
+            if error and not (cell.role == "test" and hasattr(error, "verdict")):
                 raise error
-    assert len(found) == sum(cell.is_test for cell in cells)
+    assert len(found) == sum(cell.role == "test" for cell in cells)
     return found
 
 

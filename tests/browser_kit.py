@@ -36,35 +36,59 @@ def browser_page(width=1200, height=1000, **options):
         browser.close()
 
 
+def jupyter_environment(home):
+    own = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    return os.environ | dict.fromkeys(own, str(home))
+
+
+@contextlib.contextmanager
+def _served(command, home, cwd=None):
+    """A Jupyter server with settings of its own. Gives the address that it prints."""
+    log = Path(home, "log")
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=jupyter_environment(home),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        deadline = time.monotonic() + 90
+        pattern = r"http://127\.0\.0\.1:[1-9]\d+/\S*token=\w+"
+        while not (found := re.search(pattern, log.read_text())):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield found[0]
+    finally:
+        server.terminate()
+        server.wait()
+
+
 @contextlib.contextmanager
 def started_course(folder, command=(sys.executable, "-m", "floatlab")):
-    """`floatlab start`, with settings of its own. Gives the address that it prints."""
+    """`floatlab start`."""
     with tempfile.TemporaryDirectory() as home:
-        log = Path(home, "log")
-        own = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
         settings = Path(home, "lab/user-settings/@jupyterlab/notebook-extension")
         settings.mkdir(parents=True)
         # Lab draws only the cells near the window unless told otherwise.
         (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
-        with log.open("w") as output:
-            server = subprocess.Popen(
-                [*command, "start", str(folder), "--no-browser"],
-                env=os.environ | dict.fromkeys(own, home),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
-        try:
-            deadline = time.monotonic() + 90
-            while not (
-                found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())
-            ):
-                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-            yield found[0]
-        finally:
-            server.terminate()
-            server.wait()
+        with _served([*command, "start", str(folder), "--no-browser"], home) as address:
+            yield address
+
+
+@contextlib.contextmanager
+def formgrader(page, root, home):
+    """Serves the course, and logs the page in. Gives the server's address."""
+    command = [sys.executable, "-m", "jupyter_server", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    with _served(command, home, root) as address:
+        base, token = re.fullmatch(r"(http://[^/]+)/.*token=(\w+)", address).groups()
+        page.route(re.compile("^https://"), lambda route: route.abort())  # MathJax, from a CDN.
+        page.goto(f"{base}/login")
+        page.fill("#password_input", token)
+        page.click("#login_submit")
+        yield base
 
 
 def open_notebook(page, address, path):

@@ -2,16 +2,26 @@
 
 import copy
 import csv
+import itertools
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
+import traceback
+import zipfile
 from pathlib import Path
 
+from nbgrader.api import Gradebook
+
 from floatlab.classroom.course import Course
-from floatlab.classroom.grading import grade_class
+from floatlab.classroom.download import Download
+from floatlab.classroom.grade import grade_class
+from floatlab.classroom.students_version import prepare
 
 NAME = "01_bit_layout"
+WRITTEN = "explain_digits"
 
 
 class Notebook:
@@ -83,7 +93,7 @@ def source_path(course, name=NAME):
 
 
 def blank(course, name=NAME):
-    return Notebook(course.generate(name))
+    return Notebook(prepare(course, name).release_path)
 
 
 def answered(course, student_id="ada", name=NAME):
@@ -119,13 +129,87 @@ def hand_in(folder, notebooks):
     return folder
 
 
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content if isinstance(content, bytes) else content.bytes())
+    return path
+
+
+def edit_source(course, edit):
+    edit(Notebook(source_path(course))).save(source_path(course))
+
+
+def give_points(course, points=3):
+    """Make the written answer worth something."""
+    notebook = Notebook(source_path(course))
+    notebook[WRITTEN]["metadata"]["nbgrader"]["points"] = points
+    notebook.save(source_path(course))
+
+
+def add_negate(notebook):
+    """The exercise that the instructor's guide adds, taken from the guide."""
+    guide = (Path(__file__).parents[1] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    task, answer, test = re.findall(
+        r"(?ms)^```\w+\n(.*?)\n```", guide.partition("## Add an ex")[2]
+    )[:3]
+    notebook.add(task, None, "markdown").add(answer, None, solution=True, grade_id="negate")
+    return notebook.add(test, None, grade=True, locked=True, grade_id="check_negate", points=2)
+
+
+def gradebook(course):
+    return Gradebook(f"sqlite:///{course.root / 'gradebook.db'}", "floatlab")
+
+
+def mark(course, student, score, comment=None):
+    """As Formgrader stores a mark."""
+    with gradebook(course) as book:
+        grade = book.find_grade(WRITTEN, NAME, NAME, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        book.find_comment(WRITTEN, NAME, NAME, student).manual_comment = comment
+        book.db.commit()
+
+
+def run_grade(course, path=None, name=NAME, site=None, student=None, **options):
+    with course.launcher(path) as launcher:
+        return grade_class(
+            course, name, launcher, path and Download(path, site, student), **options
+        )
+
+
+def killed_at(step, action):
+    """Do `action` in a fork that is killed before its `step`th lasting change. Did it finish?"""
+    if (child := os.fork()) == 0:
+        steps, main = itertools.count(), os.getpid()
+
+        def hook(event, _):
+            changes = ("os.rename", "os.remove", "sqlite3.connect")
+            if event in changes and os.getpid() == main and next(steps) == step:
+                os.kill(main, signal.SIGKILL)
+
+        try:
+            sys.addaudithook(hook)
+            action()
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, -signal.SIGKILL)
+    return status == 0
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
 def grade(course, notebooks=None, name=NAME, **options):
-    """Grade these notebooks, and give each student's result."""
-    folder = None
-    if notebooks:
+    """Grade these notebooks, or the download at this path, and give each student's result."""
+    folder = notebooks
+    if isinstance(notebooks, dict):
         count = len(list(course.root.parent.glob("download*")))
         folder = hand_in(course.root.parent / f"download{count}", notebooks)
-    return {each.student: each for each in grade_class(course, name, folder, **options).results}
+    return {each.student: each for each in run_grade(course, folder, name, **options).results}
 
 
 def lost(result):

@@ -1,8 +1,12 @@
 import os
+import shutil
+import sys
 
 import pytest
 from hypothesis import settings
 
+from floatlab.classroom.course import Course
+from floatlab.classroom.new_course import create_course
 from floatlab.study.programs import put_on_path
 
 pytest.register_assert_rewrite("lesson_kit", "assignment_kit")
@@ -20,6 +24,22 @@ def pytest_addoption(parser):
 @pytest.fixture
 def seeds(request):
     return range(request.config.getoption("seeds"))
+
+
+@pytest.fixture(scope="session")
+def new_course(tmp_path_factory):
+    """Gives copies of one course, since making it takes seconds."""
+    if sys.platform != "linux":
+        pytest.skip("isolating students' code takes Linux")
+    model = create_course(tmp_path_factory.mktemp("model") / "course", "spring", ["01"])
+    return lambda: Course.open(
+        shutil.copytree(model.root, tmp_path_factory.mktemp("class") / "course")
+    )
+
+
+@pytest.fixture
+def course(new_course):
+    return new_course()
 
 
 @pytest.hookimpl(wrapper=True)

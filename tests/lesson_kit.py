@@ -10,9 +10,9 @@ import nbformat
 import pytest
 from IPython.utils.capture import capture_output
 
-from floatlab.checks.notebook import fresh_shell
 from floatlab.explorers.explorer import Explorer
 from floatlab.views.chart import Chart, Line, Points
+from shell_kit import fresh_shell
 
 ROOT = Path(__file__).parents[1]
 

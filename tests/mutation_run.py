@@ -23,8 +23,8 @@ from floatlab.checks import judging
 from floatlab.checks.calls import plain
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.compare import same_bits
-from floatlab.checks.notebook import code_cells
 from mutants import mutants
+from shell_kit import code_cells
 
 CPU_SECONDS = 1.0  # twenty times what the slowest correct answer takes
 MEMORY_BYTES = 4 * 2**30
@@ -72,12 +72,14 @@ def solved_tasks(assignment):
     cells = code_cells(notebook("solutions", assignment))
     names = {task.name for _, task in all_tasks()}
     namespace = {"_ih": []}
-    for cell in (cell for cell in cells if not cell.is_test):
-        if cell.name in names:
+    for cell in (cell for cell in cells if cell.role != "test"):
+        if cell.grade_id in names:
             tests = [
-                each.source for each in cells if each.is_test and f'"{cell.name}"' in each.source
+                each.source
+                for each in cells
+                if each.role == "test" and f'"{cell.grade_id}"' in each.source
             ]
-            yield cell.name, cell.source, tests, dict(namespace)
+            yield cell.grade_id, cell.source, tests, dict(namespace)
         exec(cell.source, namespace)
         namespace["_ih"] = [*namespace["_ih"], cell.source]
 

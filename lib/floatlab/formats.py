@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
+from floatlab.errors import InputError
+
 Specials = Literal["ieee", "nan_only", "fnuz", "none"]
 
 
@@ -60,20 +62,20 @@ class FloatFormat:
 
     def _refuse_if_impossible(self) -> None:
         if self.specials not in get_args(Specials):
-            raise ValueError(f"specials is one of {get_args(Specials)}, not {self.specials!r}")
+            raise InputError(f"specials is one of {get_args(Specials)}, not {self.specials!r}")
         if self.specials == "ieee" and self.fraction_bits == 0:
-            raise ValueError(
+            raise InputError(
                 "an IEEE-style format needs a fraction bit to tell NaN from infinity; "
                 'add one, or pass specials="none"'
             )
         if self.specials == "fnuz" and not (self.signed and self.has_zero):
-            raise ValueError('"fnuz" keeps NaN in the place of -0, so it needs a sign and a zero')
+            raise InputError('"fnuz" keeps NaN in the place of -0, so it needs a sign and a zero')
         if self.signed and not self.has_zero:
-            raise ValueError("a format without zero is for scales, so it needs signed=False too")
+            raise InputError("a format without zero is for scales, so it needs signed=False too")
         if self.max_exponent < self.min_exponent:
-            raise ValueError("this format has no normal numbers; give it another exponent bit")
+            raise InputError("this format has no normal numbers; give it another exponent bit")
         if self.min_exponent < -1022 or self.max_exponent > 1023:
-            raise ValueError(
+            raise InputError(
                 f"exponents from {self.min_exponent} to {self.max_exponent} go past those of "
                 "float64 (-1022 to 1023), in which floatlab holds values"
             )
@@ -122,7 +124,7 @@ class FloatFormat:
     def nan_code(self) -> int:
         """The code that `encode` gives to NaN, before any sign."""
         if self.specials == "none":
-            raise ValueError(f"{self!r} has no NaN")
+            raise InputError(f"{self!r} has no NaN")
         if self.specials == "ieee":  # infinity's code with the top fraction bit set: a quiet NaN
             return self.max_code + 1 + (1 << (self.fraction_bits - 1))
         return self.max_code + 1
@@ -167,7 +169,7 @@ class FloatFormat:
 def whole_number(what: str, value: int, lowest: int, highest: int) -> int:
     """`value` as a Python int, or a ValueError that says what `what` may be."""
     if not hasattr(value, "__index__") or not lowest <= value <= highest:
-        raise ValueError(f"{what} must be a whole number from {lowest} to {highest}, not {value!r}")
+        raise InputError(f"{what} must be a whole number from {lowest} to {highest}, not {value!r}")
     return operator.index(value)
 
 
@@ -193,5 +195,5 @@ FORMATS = {fmt.name: fmt for fmt in _WIDE + _NARROW}
 def format_named(name: str) -> FloatFormat:
     """The standard format called `name`, in any letter case."""
     if name.strip().upper() not in FORMATS:
-        raise ValueError(f"there is no format called {name!r}; choose from {', '.join(FORMATS)}")
+        raise InputError(f"there is no format called {name!r}; choose from {', '.join(FORMATS)}")
     return FORMATS[name.strip().upper()]

@@ -4,6 +4,8 @@ import math
 import re
 from fractions import Fraction
 
+from floatlab.errors import InputError
+
 MAX_LENGTH = 2000  # room for the longest float64 written out in full
 MAX_POWER = 5000  # far beyond every format, and small enough to compute at once
 
@@ -22,16 +24,16 @@ def parse_number(text: str) -> Fraction | float:
     It reads decimals and powers joined by + - * and /, such as `1.5 * 2^-3` or `1 + 2^-8`.
     """
     if len(text) > MAX_LENGTH:
-        raise ValueError(f"that is too long for a number: the limit is {MAX_LENGTH} characters")
+        raise InputError(f"that is too long for a number: the limit is {MAX_LENGTH} characters")
     plain = _normalise(text)
     if not plain:
-        raise ValueError(f"type a number: {_EXAMPLES}")
+        raise InputError(f"type a number: {_EXAMPLES}")
     negative = plain.startswith("-")
     word = plain[1:].strip() if plain[0] in "+-" else plain
     if word in _SPECIALS:
         return -_SPECIALS[word] if negative else _SPECIALS[word]
     if "," in plain:
-        raise ValueError(f"cannot read {text!r:.40}: leave out commas, and use . for decimals")
+        raise InputError(f"cannot read {text!r:.40}: leave out commas, and use . for decimals")
     terms = _terms(plain, text)
     return -0.0 if negative and terms == [0] else sum(terms, Fraction(0))
 
@@ -49,10 +51,10 @@ def _terms(plain: str, typed: str) -> list[Fraction]:
     while position < len(plain):
         token = _TOKEN.match(plain, position)
         if not token or (token[1] == "" if terms else token[1] in ("*", "/")):
-            raise ValueError(f"cannot read {typed!r:.40} as a number: {_EXAMPLES}")
+            raise InputError(f"cannot read {typed!r:.40} as a number: {_EXAMPLES}")
         operator, base, power = token[1], token[2], int(token[3] or token[4] or 1)
         if (abs(int(base.partition("e")[2] or 0)) + len(base)) * abs(power) > MAX_POWER:
-            raise ValueError(f"{typed!r:.40} has a power far beyond the range of every format")
+            raise InputError(f"{typed!r:.40} has a power far beyond the range of every format")
         try:
             factor = Fraction(base) ** power
             if operator in ("*", "/"):
@@ -60,6 +62,6 @@ def _terms(plain: str, typed: str) -> list[Fraction]:
             else:
                 terms.append(-factor if operator == "-" else factor)
         except ZeroDivisionError:
-            raise ValueError(f"{typed!r:.40} divides by zero; type inf for infinity") from None
+            raise InputError(f"{typed!r:.40} divides by zero; type inf for infinity") from None
         position = token.end()
     return terms

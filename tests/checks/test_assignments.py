@@ -13,9 +13,9 @@ from floatlab.checks import CheckFailed
 from floatlab.checks.calls import Answer, call_cases
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.exercise import Exercise, Question
-from floatlab.checks.judge import judge_function, paper_for
-from floatlab.checks.notebook import code_cells
+from floatlab.checks.judge import case_set, judge_function
 from floatlab.checks.personal import Draw
+from shell_kit import code_cells
 
 each_assignment = pytest.mark.parametrize("assignment", ASSIGNMENTS)
 solution_verdicts = cache(verdicts)
@@ -113,8 +113,8 @@ def test_the_test_cells_cover_every_task_and_every_case(assignment):
     for task in tasks_of(assignment):
         if isinstance(task, Exercise):
             parts = [verdict.part for verdict in found if verdict.exercise == task.name]
-            checked = sum(len(paper_for(task, part, 0).cases) for part in parts)
-            assert checked == len(paper_for(task, None, 0).cases), task.name
+            checked = sum(len(case_set(task, part, 0).cases) for part in parts)
+            assert checked == len(case_set(task, None, 0).cases), task.name
 
 
 @each_assignment
@@ -124,7 +124,9 @@ def test_has_the_expected_parts(assignment):
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     written = [c.metadata.nbgrader for c in cells if c.cell_type == "markdown" and c.metadata]
     answers = {
-        cell.name for cell in code_cells(notebook("solutions", assignment)) if cell.is_answer
+        cell.grade_id
+        for cell in code_cells(notebook("solutions", assignment))
+        if cell.role == "answer"
     }
     assert len(tasks) >= 6
     assert any(isinstance(task, Question) and task.draw for task in tasks)

@@ -9,7 +9,7 @@ import floatlab as fl
 from floatlab.checks import CheckFailed
 from floatlab.checks.calls import call_cases, plain
 from floatlab.checks.compare import Comparison, same_bits, same_values
-from floatlab.checks.notebook import fresh_shell, run_quietly
+from shell_kit import fresh_shell, run_quietly
 
 SETUP = "import math\nimport numpy as np\nimport floatlab as fl"
 DECODE = """

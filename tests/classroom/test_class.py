@@ -4,62 +4,34 @@ import re
 import subprocess
 import sys
 import time
-import zipfile
 
 import psutil
 import pytest
-from nbgrader.api import Gradebook
 
 from class_kit import (
     NAME,
-    Notebook,
+    WRITTEN,
     answered,
     blank,
+    edit_source,
     feedback,
+    give_points,
     grade,
+    gradebook,
     hand_in,
     lost,
+    mark,
     rows,
-    source_path,
+    run_grade,
     with_limits,
     worth,
+    zipped,
 )
 from floatlab.classroom.course import Course
-from floatlab.classroom.creation import create_course
-from floatlab.classroom.grading import grade_class
-from floatlab.classroom.rebuild import rebuild
+from floatlab.classroom.new_course import create_course
 from floatlab.classroom.results import read_results
 from floatlab.cli import main
-
-WRITTEN = "explain_digits"
-
-
-def gradebook(course):
-    return Gradebook(f"sqlite:///{course.root / 'gradebook.db'}", "floatlab")
-
-
-def mark(course, student, score, comment=None):
-    with gradebook(course) as book:
-        grade = book.find_grade(WRITTEN, NAME, NAME, student)
-        grade.manual_score, grade.needs_manual_grade = score, False
-        book.find_comment(WRITTEN, NAME, NAME, student).manual_comment = comment
-        book.db.commit()
-
-
-def edit_source(course, edit):
-    edit(Notebook(source_path(course))).save(source_path(course))
-
-
-def give_points(notebook):
-    notebook[WRITTEN]["metadata"]["nbgrader"]["points"] = 3
-    return notebook
-
-
-def download(path, files):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content if isinstance(content, bytes) else content.bytes())
-    return path
+from floatlab.grading.rebuild import rebuild
 
 
 def test_init_sets_the_term_and_a_secret_of_its_own(course, tmp_path):
@@ -81,10 +53,10 @@ def test_init_sets_the_term_and_a_secret_of_its_own(course, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("version = 1", "version = 2", "reads only"),
+        ("version = 2", "version = 3", "reads only"),
         ("sandbox = true", 'sandbox = "false"', "true or false"),
         ("sandbox", "sandbx", "no setting called sandbx"),
-        ("cell_seconds = 10", "cell_seconds = 0", "positive number"),
+        ("cell_seconds = 15", "cell_seconds = 0", "positive number"),
         ("cell_seconds", "seconds", "no limit called"),
     ],
 )
@@ -108,7 +80,7 @@ def test_a_canvas_class_from_the_command_line(course, tmp_path, capsys):
         main(
             [
                 *command[:2],
-                str(download(tmp_path / "d.zip", files)),
+                str(zipped(tmp_path / "d.zip", files)),
                 *command[2:],
                 "--roster",
                 str(roster),
@@ -132,7 +104,7 @@ def test_a_canvas_class_from_the_command_line(course, tmp_path, capsys):
     assert kept.read_bytes() == files["leeann_101_9001_hw.ipynb"].bytes()
 
     # A later batch adds to the first, and the roster is remembered.
-    late = download(tmp_path / "e.zip", {"rossimia_LATE_104_9004_hw.ipynb": answered(course, "m")})
+    late = zipped(tmp_path / "e.zip", {"rossimia_LATE_104_9004_hw.ipynb": answered(course, "m")})
     assert main([*command[:2], str(late), *command[2:]]) == 0
     assert "3 graded, 1 unreadable (1 run now, 2 unchanged)" in capsys.readouterr().out
 
@@ -141,14 +113,14 @@ def test_the_latest_attempt_counts_and_nbgraders_late_policy_applies(course, tmp
     def attempt(day, notebook):
         files = {f"HW_ada_attempt_2030-01-{day}-12-00-00_hw.ipynb": notebook}
         course_now = Course.open(course.root)
-        return grade_class(course_now, NAME, download(tmp_path / f"{day}.zip", files)).results[0]
+        return run_grade(course_now, zipped(tmp_path / f"{day}.zip", files)).results[0]
 
     with gradebook(course) as book:
         book.update_or_create_assignment(NAME, duedate="2030-01-10 09:00:00 UTC")
     assert attempt("09", blank(course)).score == 0
     result = attempt("11", answered(course))
     assert (result.score, result.notes) == (result.max_score, ("late by 1 d 3 h",))
-    assert len(list((course.root / "attempts" / NAME / "ada").iterdir())) == 1
+    assert len(list((course.root / "attempts" / NAME / "ada").iterdir())) == 2
     with (course.root / "nbgrader_config.py").open("a") as config:
         config.write("c.LateSubmissionPlugin.penalty_method = 'zero'\n")
     result = attempt("09", blank(course))  # The older download again.
@@ -156,7 +128,7 @@ def test_the_latest_attempt_counts_and_nbgraders_late_policy_applies(course, tmp
 
 
 def test_regrading_keeps_manual_marks_and_follows_the_instructors_edits(course):
-    edit_source(course, give_points)
+    give_points(course)
     wrong = answered(course, "bo").set("binary_number", "binary_number = 5")
     class_ = {"ada": answered(course), "bo": wrong, "cy": blank(course)}
     class_["di"] = answered(course, "di").strip()
@@ -170,7 +142,7 @@ def test_regrading_keeps_manual_marks_and_follows_the_instructors_edits(course):
     mark(course, "ada", 2, "Say <why>.")
     mark(course, "bo", 3)
     assert read_results(course, NAME)[0].score == full - 1
-    assert grade_class(course, NAME).graded_now == 0
+    assert run_grade(course).graded_now == 0
     assert "Say &lt;why&gt;." in feedback(course, "ada")
 
     # A corrected test, and a new exercise, after the work has come in.
@@ -187,8 +159,8 @@ def test_regrading_keeps_manual_marks_and_follows_the_instructors_edits(course):
     assert results["ada"].notes == ()
 
     results = grade(course, {"ada": answered(course).set(WRITTEN, "Second thoughts.")})
-    assert results["ada"].score == full + 1
-    assert results["ada"].notes == (f"marked before the latest submission: {WRITTEN}",)
+    assert (results["ada"].status, results["ada"].score) == ("needs_marking", None)
+    assert WRITTEN in results["ada"].notes[0]
 
     edit_source(course, lambda notebook: notebook.delete(WRITTEN))
     with pytest.raises(ValueError, match="holds marks or comments"):
@@ -208,7 +180,7 @@ def test_a_fault_in_the_grader_stops_nobody_else_and_gives_no_zero(course, monke
     def fragile(assignment, cells):
         return rebuild(assignment, cells) if "strange" not in repr(cells) else [][0]
 
-    monkeypatch.setattr("floatlab.classroom.judge.rebuild", fragile)
+    monkeypatch.setattr("floatlab.grading.grader.rebuild", fragile)
     results = grade(course, {"ada": answered(course, "strange"), "bo": answered(course)})
     assert (results["ada"].score, results["bo"].status) == (None, "graded")
     assert "the grader failed" in results["ada"].notes[0]
@@ -271,7 +243,7 @@ def test_a_folder_of_sections_is_refused_and_each_section_can_be_graded(course, 
     names = ["a/ann", "a/bob", "b/cy", "b/di"]
     folder = hand_in(tmp_path / "all", {f"{n}.ipynb": answered(course, n[2:]) for n in names})
     with pytest.raises(ValueError, match=r"'a' is taken for one student.*different student ids"):
-        grade_class(course, NAME, folder)
-    grade_class(course, NAME, folder / "a")
-    results = grade_class(course, NAME, folder / "b").results
+        run_grade(course, folder)
+    run_grade(course, folder / "a")
+    results = run_grade(course, folder / "b").results
     assert sorted(result.student for result in results) == ["ann", "bob", "cy", "di"]

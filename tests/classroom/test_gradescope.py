@@ -4,14 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from class_kit import NAME, answered, blank, hand_in, worth
-from floatlab.classroom.gradescope import build_autograder, run_autograder
+from class_kit import NAME, answered, blank, hand_in, with_limits, worth
+from floatlab.classroom.sites.gradescope import build_autograder, run_autograder
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +38,16 @@ def results(root):
     return json.loads((root / "results" / "results.json").read_bytes())
 
 
-def test_the_scripts_install_and_grade(autograder):
+@pytest.mark.parametrize("place", ["source", "."])
+def test_the_scripts_install_and_grade(autograder, place):
     course, root = autograder
     if not shutil.which("uv"):
         pytest.skip("setup.sh would install system packages to get uv")
-    subprocess.run(["bash", root / "source/setup.sh"], check=True)
+    shutil.rmtree(root / "venv", ignore_errors=True)
+    shutil.copy(root / "source/setup.sh", root)
+    subprocess.run(["bash", root / place / "setup.sh"], check=True)
+    python = subprocess.check_output([root / "venv/bin/python", "-V"], text=True)
+    assert python.startswith("Python {}.{}.".format(*sys.version_info))
     wrong = answered(course).set("bits_for_digits", "bits_for_digits = lambda d: 4 * d")
     submit(root, {"hw (1).ipynb": wrong, "notes.pdf": b"%PDF"})
     subprocess.run(["./run_autograder"], cwd=root, check=True)
@@ -50,6 +56,12 @@ def test_the_scripts_install_and_grade(autograder):
     assert "cases differ" in failed["output"]
     full = sum(test["max_score"] for test in tests)
     assert results(root)["score"] == full - worth(course, "check_bits_for_digits")
+
+
+def test_the_instructor_is_told_when_the_usual_container_is_too_small(course):
+    assert len(build_autograder(course, NAME, course.root / "a.zip")) == 1
+    advice = build_autograder(with_limits(course, memory_mb=1000), NAME, course.root / "a.zip")
+    assert "1250 MB" in advice[-1]
 
 
 def test_an_unreadable_upload_is_explained(autograder):

@@ -1,15 +1,10 @@
 """nbgrader's own commands and Formgrader, in a floatlab course, and the pages in a browser."""
 
-import contextlib
 import json
-import os
-import re
-import subprocess
-import sys
-import time
 
 import pytest
 
+from browser_kit import browser_page, formgrader
 from class_kit import NAME, Notebook, answered, feedback, grade, rows, run, source_path
 from floatlab.classroom.results import read_results
 
@@ -33,7 +28,7 @@ def test_autograde_and_export_use_the_same_executor(course):
     submit(course, "di", answered(course))
     (course.root / "submitted/di" / NAME / f"{NAME}.ipynb").write_text("{")
     done = run("nbgrader", "autograde", NAME, cwd=course.root)
-    assert "for student 'di'" in done.stderr
+    assert "3 graded, 1 unreadable" in done.stderr
     assert run("nbgrader", "export", cwd=course.root).returncode == 0
     exported = {row["student_id"]: row for row in rows(course.root / "grades.csv")}
     full = float(exported["ada"]["max_score"])
@@ -48,30 +43,9 @@ def test_autograde_and_export_use_the_same_executor(course):
     assert "not valid JSON" in results["di"].notes[0]
 
 
-@contextlib.contextmanager
-def formgrader(course, home):
-    own = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    command = [sys.executable, "-m", "jupyter_server", "--allow-root", "--ip=127.0.0.1", "--port=0"]
-    environment = os.environ | dict.fromkeys(own, str(home))
-    with (home / "log").open("w") as log:
-        server = subprocess.Popen(command, cwd=course.root, env=environment, stderr=log)
-    try:
-        pattern = r"(http://127\.0\.0\.1:[1-9]\d+)/\S*token=(\w+)"
-        while not (found := re.search(pattern, (home / "log").read_text())):
-            assert server.poll() is None, (home / "log").read_text()
-            time.sleep(0.1)
-        yield found.groups()
-    finally:
-        server.terminate()
-        server.wait()
-
-
 @pytest.fixture(scope="module")
 def page():
-    from browser_kit import browser_page
-
     with browser_page() as page:
-        page.route(re.compile("^https://"), lambda route: route.abort())  # MathJax, from a CDN.
         page.set_default_timeout(30_000)
         yield page
 
@@ -104,10 +78,7 @@ def test_a_written_answer_is_marked_in_formgrader(course, page, tmp_path):
     assert result.status == "needs_marking"
     submit(course, "bo", forger(course))
 
-    with formgrader(course, tmp_path) as (base, token):
-        page.goto(f"{base}/login")
-        page.fill("#password_input", token)
-        page.click("#login_submit")
+    with formgrader(page, course.root, tmp_path) as base:
         page.goto(f"{base}/formgrader/gradebook/{NAME}/{NAME}")
         page.goto(base + page.get_by_role("link", name="Submission #1").get_attribute("href"))
         assert "<script>window.hit=1</script>" in page.inner_text("#notebook-container")

@@ -9,10 +9,10 @@ import nbformat
 import pytest
 
 from assignment_kit import notebook, other_answers
-from floatlab.checks.notebook import code_cells
+from shell_kit import code_cells
 
 NAME = "01_bit_layout"
-FULL = sum(cell.points for cell in code_cells(notebook("solutions", NAME)))
+FULL = sum(cell.points or 0 for cell in code_cells(notebook("solutions", NAME)))
 
 
 def nbgrader(course, *words):
@@ -28,7 +28,7 @@ def course(tmp_path_factory):
     course = tmp_path_factory.mktemp("stock")
     shutil.copytree(notebook("solutions", NAME).parent, course / "source" / NAME)
     nbgrader(course, "generate_assignment", NAME)
-    solved = {cell.name: cell.source for cell in code_cells(notebook("solutions", NAME))}
+    solved = {cell.grade_id: cell.source for cell in code_cells(notebook("solutions", NAME))}
     noisy = "bits_for_digits = lambda d: np.float64(1e308) * 10 and (10**d).bit_length() - 1"
     students = {
         "solved": solved,

@@ -14,6 +14,7 @@ import nbformat
 import pytest
 
 from floatlab.classroom.course import Course
+from floatlab.classroom.students_version import prepare
 from floatlab.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -118,7 +119,7 @@ def test_an_installed_wheel_builds_the_same_zip(course, unpacked, installed):
 @pytest.mark.parametrize("leak", ["secret seed", "BEGIN SOLUTION"])
 def test_a_leak_stops_the_release(course, unpacked, tmp_path, capsys, leak):
     copy = Course.open(shutil.copytree(course.root, tmp_path / "copy"))
-    released = copy.generate(FIRST)
+    released = copy.root / "notebooks" / f"{FIRST}.ipynb"
     notebook = json.loads(released.read_bytes())
     notebook["cells"][0]["source"] = copy.secret_seed if leak == "secret seed" else f"### {leak}"
     released.write_text(json.dumps(notebook))
@@ -147,12 +148,14 @@ def test_a_canvas_class_from_download_to_upload(course, tmp_path, monkeypatch, c
 
     with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as download:
         download.write(course.source / FIRST / f"{FIRST}.ipynb", "kingada_101_9001_hw.ipynb")
-        download.write(course.generate(FIRST), "kingada_LATE_102_9002_hw.ipynb")
+        download.write(prepare(course, FIRST).release_path, "kingada_LATE_102_9002_hw.ipynb")
         download.writestr("leebo_103_9003_hw.pdf", b"%PDF-1.7")
     assert main(["grade", "1", download.filename, "--roster", str(grades), "--no-sandbox"]) == 0
     capsys.readouterr()
     assert main(["export", "1", "--canvas", str(grades)]) == 0
-    assert (tmp_path / f"grades-{FIRST}.csv").read_text() == EXPORT.format("100", "0")
+    assert (tmp_path / f"grades-{FIRST}.csv").read_text() == EXPORT.format("100", "0").partition(
+        '"Lee'
+    )[0]
     printed = capsys.readouterr().out
     assert "Lee, Bo (103): unreadable" in printed and "Wu, Wen (104): missing" in printed
 

@@ -1,11 +1,14 @@
+import re
 import shutil
 
 import nbformat
 import pytest
 
 from assignment_kit import ASSIGNMENTS, notebook
+from class_kit import snapshot
 from floatlab.cli import main
-from floatlab.study import runner
+from floatlab.sandbox.launcher import Launcher
+from floatlab.sandbox.limits import Limits
 
 FIRST = "01_bit_layout"
 
@@ -22,7 +25,7 @@ def answered(course, scratch=(), **answers):
     """Save the worked solution as the learner's own, with some answers changed."""
     book = nbformat.read(notebook("solutions", FIRST), 4)
     for cell in book.cells:
-        cell.source = answers.get(cell.id, cell.source)
+        cell.source = answers.get(cell.id, re.sub("###.*SOLUTION", "", cell.source))
     book.cells[2:2] = map(nbformat.v4.new_code_cell, scratch)
     nbformat.write(book, course / "exercises" / FIRST / f"{FIRST}.ipynb")
 
@@ -73,7 +76,7 @@ def test_mistakes_blanks_and_the_next_step(course, capsys):
 
 
 def test_a_loop_or_a_crash_costs_only_its_exercise(course, capsys, monkeypatch):
-    monkeypatch.setattr(runner, "CELL_SECONDS", 5)
+    monkeypatch.setattr(Limits, "from_settings", lambda _: Limits(cell_seconds=1))
     answered(
         course,
         bits_for_digits="def bits_for_digits(digits):\n    while True: pass",
@@ -81,8 +84,51 @@ def test_a_loop_or_a_crash_costs_only_its_exercise(course, capsys, monkeypatch):
     )
     out = progress(capsys)
     assert "18 of 22" in out
-    assert "bits_for_digits: still running" in out
-    assert "decode_normal: it stopped Python" in out
+    assert "bits_for_digits: Your code was stopped: it ran past the limit" in out
+    assert "decode_normal: Your code was stopped: Python ended" in out
+
+
+@pytest.mark.parametrize("system", ["Linux", "Linux without Landlock", "another"])
+def test_progress_changes_none_of_the_learners_files(course, capsys, monkeypatch, system):
+    if system == "another":
+        monkeypatch.setattr("floatlab.sandbox.launcher.CAN_FORK", False)
+    elif system != "Linux":
+        monkeypatch.setattr("floatlab.sandbox.session.working_launcher", unconfined)
+    folder = course / "exercises" / FIRST
+    (folder / "notes.txt").write_text("mine")
+    attempts = [
+        "%%bash\nrm {}",
+        "%%writefile {}\ngone",
+        "x = !rm {}",
+        "os.remove('{}')",
+        "os.system('rm {}')",
+        "subprocess.run(['rm', '{}'])",
+        "os.replace('{}', 'moved')",
+        "pathlib.Path('{}').write_text('gone')",
+        "shutil.copyfile(os.__file__, '{}')",
+        "np.savetxt('{}', [1])",
+        "shutil.rmtree(os.path.dirname('{}'))",
+        "os.mkdir('{}.d')",
+    ]
+    cells = [each.format(path) for each in attempts for path in ("notes.txt", folder / "notes.txt")]
+    last = f"os.chdir({str(folder)!r}); os.remove('notes.txt')"
+    answered(course, scratch=["import os, pathlib, shutil, subprocess", *cells, last])
+    before = snapshot(course.parent)
+    assert "22 of 22" in progress(capsys)
+    assert snapshot(course.parent) == before
+
+
+def unconfined(_, limits):
+    return Launcher("none", limits)
+
+
+def test_a_renamed_notebook_is_found(course, capsys):
+    answered(course)
+    path = course / "exercises" / FIRST / f"{FIRST}.ipynb"
+    path.rename(path.with_name("mine.ipynb"))
+    assert "22 of 22" in progress(capsys)
+    assert main(["start", "--copy-only"]) == 0  # which puts a blank one beside it
+    assert "22 of 22" in progress(capsys)
 
 
 def test_a_finished_course(course, capsys):
@@ -92,7 +138,7 @@ def test_a_finished_course(course, capsys):
 
 def test_problems_name_their_cause(course, capsys):
     (course / "exercises" / FIRST / f"{FIRST}.ipynb").write_text("{")
-    assert "is damaged" in progress(capsys)
+    assert "not valid JSON" in progress(capsys)
     assert main(["progress", "elsewhere"]) == 1
     assert main(["start", str(course / "notebooks" / f"{FIRST}.ipynb")]) == 1
     errors = capsys.readouterr().err

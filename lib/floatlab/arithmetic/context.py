@@ -15,6 +15,7 @@ from floatlab.arithmetic.unrounded import Unrounded, is_narrow
 from floatlab.casting import Floats, Mode, Number, round_to
 from floatlab.casting.grid import grid_for
 from floatlab.casting.rounding import chunks
+from floatlab.errors import InputError
 from floatlab.formats import FP64, FloatFormat
 
 Operand = ArrayLike | Number
@@ -97,7 +98,7 @@ class Arithmetic:
         """
         into, left, right = self._into(accumulator), self._terms(a), self._terms(b)
         if len(left) != len(right):
-            raise ValueError(f"a dot product needs equal lengths, not {len(left)} and {len(right)}")
+            raise InputError(f"a dot product needs equal lengths, not {len(left)} and {len(right)}")
         shape = np.broadcast_shapes(left.shape[1:], right.shape[1:])
         if len(left) == 0:
             return into.store(np.zeros(shape, np.result_type(left, right)))
@@ -116,14 +117,14 @@ class Arithmetic:
         """Stored terms, with the axis to add along moved to the front."""
         stored: Floats = self.store(terms)
         if np.ndim(stored) == 0:
-            raise ValueError(f"expected a list or array of terms, not the one number {terms!r}")
+            raise InputError(f"expected a list or array of terms, not the one number {terms!r}")
         return np.moveaxis(stored, -1, 0)
 
     def _totals(self, terms: Floats, method: Method, source: FloatFormat) -> Floats:
         if method not in METHODS:
-            raise ValueError(f"method is one of {', '.join(METHODS)}; not {method!r}")
+            raise InputError(f"method is one of {', '.join(METHODS)}; not {method!r}")
         if method == "compensated" and not self.fmt.signed:
-            raise ValueError(f"a compensated sum needs negative numbers, which {self.fmt!r} lacks")
+            raise InputError(f"a compensated sum needs negative numbers, which {self.fmt!r} lacks")
         if len(terms) == 0:
             return terms
         terms = terms.astype(grid_for(self.fmt, terms.dtype).floats)

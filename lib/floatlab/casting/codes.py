@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from floatlab.casting.grid import Grid, grid_for
 from floatlab.casting.inputs import Floats, Number
-from floatlab.casting.modes import Mode, Rule
+from floatlab.casting.modes import Mode, Rounding
 from floatlab.casting.rounding import chunks, count_steps, prepare, round_chunk, shaped_like
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 
 Codes = NDArray[np.unsignedinteger[Any]]
 Bits = TypeVar("Bits", int, NDArray[Any])
 
-ALREADY_WHOLE = Rule("nearest_even", saturate=False, flush_subnormals=False, rng=None)
+ALREADY_WHOLE = Rounding("nearest_even", saturate=False, flush_subnormals=False, rng=None)
 TABLE_BITS = 16  # up to this width, a table of every value is small and quick to build
 
 
@@ -58,7 +59,7 @@ def encode(
     An array has the narrowest unsigned type that fits. NaN becomes the format's quiet NaN,
     with its sign where the format has a NaN of each sign.
     """
-    rule = Rule(mode, saturate, flush_subnormals, rng)
+    rule = Rounding(mode, saturate, flush_subnormals, rng)
     given, flat, grid = prepare(x, fmt, rule)
     codes = np.empty(flat.size, np.min_scalar_type(2**fmt.bits - 1))
     for part in chunks(flat):
@@ -66,7 +67,7 @@ def encode(
     return shaped_like(given, codes)  # type: ignore[no-any-return]
 
 
-def _encode_chunk(values: Floats, out: Codes, grid: Grid, rule: Rule) -> None:
+def _encode_chunk(values: Floats, out: Codes, grid: Grid, rule: Rounding) -> None:
     """A code counts the values between zero and itself: whole binades, then steps.
 
     A count that rounds up to a full binade carries into the exponent by itself.
@@ -104,7 +105,7 @@ def decode(codes: ArrayLike, fmt: FloatFormat, dtype: DTypeLike = np.float64) ->
     `dtype=np.float32` halves the memory, for a format whose values all fit in it.
     """
     if grid_for(fmt, np.dtype(dtype)).floats != dtype:
-        raise ValueError(f"decode gives float64, or float32 where it holds all of {fmt!r}")
+        raise InputError(f"decode gives float64, or float32 where it holds all of {fmt!r}")
     given = _read_codes(codes, fmt)
     if fmt.bits > TABLE_BITS:
         return shaped_like(given, _values_of(given.ravel(), fmt).astype(dtype))  # type: ignore[no-any-return]
@@ -114,7 +115,7 @@ def decode(codes: ArrayLike, fmt: FloatFormat, dtype: DTypeLike = np.float64) ->
 def all_values(fmt: FloatFormat) -> Floats:
     """Every finite value of `fmt` that is not negative, in increasing order."""
     if fmt.bits > 24:
-        raise ValueError(f"{fmt!r} has too many values to list: the limit is 24 bits")
+        raise InputError(f"{fmt!r} has too many values to list: the limit is 24 bits")
     return decode(np.arange(fmt.max_code + 1), fmt)
 
 
@@ -128,7 +129,7 @@ def _read_codes(codes: ArrayLike, fmt: FloatFormat) -> Codes:
     if array.size and (array.dtype.kind != "u" or array.dtype.itemsize * 8 > fmt.bits):
         for code in (int(array.min()), int(array.max())):
             if not 0 <= code < 2**fmt.bits:
-                raise ValueError(
+                raise InputError(
                     f"{code} is not a code of {fmt!r}, whose {fmt.bits} bits "
                     f"run from 0 to {2**fmt.bits - 1}"
                 )

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from floatlab.casting.inputs import Floats
+from floatlab.errors import InputError
 
 Mode = Literal[
     "nearest_even",
@@ -26,7 +27,7 @@ _NUMPY_HAS = {
 
 
 @dataclass(slots=True)
-class Rule:
+class Rounding:
     """Everything about a rounding except the format."""
 
     mode: Mode
@@ -36,7 +37,7 @@ class Rule:
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
-            raise ValueError(f"mode is one of {', '.join(MODES)}; not {self.mode!r}")
+            raise InputError(f"mode is one of {', '.join(MODES)}; not {self.mode!r}")
 
     def make_whole(self, count: Floats) -> None:
         """Round `count` to whole numbers in place. A zero keeps its sign."""

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from floatlab.casting.grid import Grid, grid_for
 from floatlab.casting.inputs import Floats, Number, read_numbers
-from floatlab.casting.modes import Mode, Rule
+from floatlab.casting.modes import Mode, Rounding
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 
 # Several passes over a piece that stays in the CPU's cache cost less than one pass over memory.
@@ -60,7 +61,7 @@ def round_to(
     A float32 or float16 array gives float32, unless a result lies outside float32.
     Anything else gives float64.
     """
-    rule = Rule(mode, saturate, flush_subnormals, rng)
+    rule = Rounding(mode, saturate, flush_subnormals, rng)
     given, flat, grid = prepare(x, fmt, rule)
     result = np.empty_like(flat)
     for part in chunks(flat):
@@ -71,7 +72,7 @@ def round_to(
     return shaped_like(given, result)  # type: ignore[no-any-return]
 
 
-def round_chunk(x: Floats, out: Floats, grid: Grid, rule: Rule) -> None:
+def round_chunk(x: Floats, out: Floats, grid: Grid, rule: Rounding) -> None:
     """Round the flat array `x` into `out`."""
     fmt = grid.fmt
     binade, reaches_top = grid.binades(x)
@@ -89,7 +90,7 @@ def round_chunk(x: Floats, out: Floats, grid: Grid, rule: Rule) -> None:
         _settle_unsigned(x, out, fmt, rule)
 
 
-def count_steps(x: Floats, step: Floats, out: Floats, fmt: FloatFormat, rule: Rule) -> None:
+def count_steps(x: Floats, step: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:
     """Put in `out` the whole number of steps that `x` rounds to."""
     np.divide(x, step, out)
     if fmt.smallest_normal * fmt.eps > 1:
@@ -98,10 +99,10 @@ def count_steps(x: Floats, step: Floats, out: Floats, fmt: FloatFormat, rule: Ru
     rule.make_whole(out)
 
 
-def _settle_overflow(x: Floats, out: Floats, fmt: FloatFormat, rule: Rule) -> None:
+def _settle_overflow(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:
     """Replace each result beyond the largest value with what the format does about it."""
     if not fmt.has_nan and math.isnan(x.item(x.argmax())):  # argmax finds a NaN first
-        raise ValueError(f"{fmt!r} has no NaN, so it cannot store one")
+        raise InputError(f"{fmt!r} has no NaN, so it cannot store one")
     if rule.saturate or not fmt.has_nan:
         out.clip(-fmt.max, fmt.max, out=out)
         return
@@ -114,14 +115,14 @@ def _settle_overflow(x: Floats, out: Floats, fmt: FloatFormat, rule: Rule) -> No
     out[too_large] = np.copysign(np.inf if fmt.has_infinity else np.nan, x[too_large])
 
 
-def _settle_unsigned(x: Floats, out: Floats, fmt: FloatFormat, rule: Rule) -> None:
+def _settle_unsigned(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:
     """A negative number, or zero where there is none, is NaN if it may not be clamped."""
     np.maximum(out, 0.0 if fmt.has_zero else fmt.smallest_normal, out=out)
     if fmt.has_nan and not rule.saturate:
         out[x < 0 if fmt.has_zero else x <= 0] = np.nan
 
 
-def prepare(x: object, fmt: FloatFormat, rule: Rule) -> tuple[Floats, Floats, Grid]:
+def prepare(x: object, fmt: FloatFormat, rule: Rounding) -> tuple[Floats, Floats, Grid]:
     """`x` as floats, the flat array that stands for it in `round_chunk`, and that array's grid."""
     given, too_wide = read_numbers(x)
     grid = grid_for(fmt, given.dtype)
@@ -131,7 +132,7 @@ def prepare(x: object, fmt: FloatFormat, rule: Rule) -> tuple[Floats, Floats, Gr
     return given, flat, grid
 
 
-def _round_exactly(value: Fraction, nearest: float, fmt: FloatFormat, rule: Rule) -> float:
+def _round_exactly(value: Fraction, nearest: float, fmt: FloatFormat, rule: Rounding) -> float:
     """The same three steps for a value with more bits than float64, in exact arithmetic."""
     size, sign = abs(value), -1 if value < 0 else 1
     below = abs(nearest) if abs(nearest) <= size else math.nextafter(abs(nearest), 0)

@@ -14,6 +14,7 @@ from floatlab.checks.judge import judge_function, judge_value
 from floatlab.checks.local import LocalAnswer
 from floatlab.checks.personal import Draw, normalise_id
 from floatlab.checks.verdict import CannotCheck, CheckFailed, Verdict
+from floatlab.errors import InputError
 from floatlab.views.hints import hint_ladder
 
 ASK_FOR_ID = 'type your id in the `student_id = ""` cell near the top, and run that cell.'
@@ -104,7 +105,7 @@ def _task_named(name: object) -> tuple[str, Task]:
         raise CannotCheck("the exercise's name comes first, in quotes")
     try:
         return find(name)
-    except ValueError as error:
+    except InputError as error:
         raise CannotCheck(str(error)) from None
 
 

@@ -34,12 +34,16 @@ class Other:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one call did. `value` is plain, as `plain` defines it."""
+    """What one call did. `value` is plain, as `plain` defines it.
+
+    If the call raised, `error_type` is the exception's name, and `error` is what to show of it.
+    """
 
     value: Any = None
     error: str = ""
     changed_input: bool = False
     printed: str = ""
+    error_type: str = ""
 
 
 class Answer(ABC):
@@ -97,18 +101,19 @@ def call_cases(function: Callable[..., object], cases: Sequence[Arguments]) -> l
 
 def _call(function: Callable[..., object], case: Arguments, output: io.StringIO) -> Outcome:
     arguments = [_copy(argument) for argument in case]
-    value, error = None, ""
+    value, error, error_type = None, "", ""
     try:
         value = plain(function(*arguments))
     except (Exception, SystemExit) as raised:
-        error = _describe(raised, function)
+        error, error_type = _describe(raised, function), type(raised).__name__
     printed = ""
     if output.tell():
         output.seek(0)
         printed = output.read(MAX_TEXT)
         output.seek(0)
         output.truncate()
-    return Outcome(value, error, not all(map(_unchanged, case, arguments)), printed)
+    changed_input = not all(map(_unchanged, case, arguments))
+    return Outcome(value, error, changed_input, printed, error_type)
 
 
 def _copy(value: Any) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from floatlab.checks import assignments
 from floatlab.checks.exercise import Task
+from floatlab.errors import InputError
 
 
 def all_tasks(mentioning: str = "") -> Iterator[tuple[str, Task]]:
@@ -30,4 +31,4 @@ def find(name: str) -> tuple[str, Task]:
             return assignment, task
     close = difflib.get_close_matches(name, [task.name for _, task in all_tasks()], 1)
     guess = f"; did you mean {close[0]!r}?" if close else ""
-    raise ValueError(f"there is no exercise called {name!r:.60}{guess}")
+    raise InputError(f"there is no exercise called {name!r:.60}{guess}")

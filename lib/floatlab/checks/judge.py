@@ -14,7 +14,7 @@ from floatlab.checks.exercise import Exercise, Mistake, Task
 from floatlab.checks.verdict import CannotCheck, Verdict
 
 
-class Paper:
+class CaseSet:
     """Cases with their expected results. A whole class shares one, so each is computed once."""
 
     def __init__(self, task: Task, cases: Sequence[Arguments]) -> None:
@@ -47,7 +47,7 @@ class Paper:
 
     def _alike(self, outcome: Outcome, theirs: Outcome) -> bool:
         if outcome.error or theirs.error:
-            return outcome.error.split(":")[0] == theirs.error.split(":")[0]
+            return outcome.error_type == theirs.error_type
         return self.task.compare(outcome.value, theirs.value) is None
 
 
@@ -60,17 +60,17 @@ def _cases(exercise: Exercise, seed: int) -> dict[str, Sequence[Arguments]]:
 
 
 @lru_cache(maxsize=256)
-def paper_for(exercise: Exercise, part: str | None, seed: int) -> Paper:
+def case_set(exercise: Exercise, part: str | None, seed: int) -> CaseSet:
     parts = _cases(exercise, seed)
     if part is None:
-        return Paper(exercise, [case for cases in parts.values() for case in cases])
+        return CaseSet(exercise, [case for cases in parts.values() for case in cases])
     if part not in parts:
         raise CannotCheck(f"{exercise.name} has no part {part!r}; it has {', '.join(parts)}")
-    return Paper(exercise, parts[part])
+    return CaseSet(exercise, parts[part])
 
 
 def judge_function(exercise: Exercise, answer: object, part: str | None, seed: int) -> Verdict:
-    paper = paper_for(exercise, part, seed)
+    checked = case_set(exercise, part, seed)
 
     def verdict(text: str, passed: bool = False, **details: Any) -> Verdict:
         return Verdict(
@@ -82,21 +82,21 @@ def judge_function(exercise: Exercise, answer: object, part: str | None, seed: i
         return verdict(f"give the function itself, without calling it. This is {given}.")
     if shortcut := exercise.rules.broken_by(answer.name, answer.cells):
         return verdict(report.shortcut(exercise, shortcut))
-    outcomes = answer.call_cases(paper.cases)
+    outcomes = answer.call_cases(checked.cases)
     if all(map(_is_blank, outcomes)):
         return verdict("not answered yet (the function returns nothing).", attempted=False)
-    wrong = {i: found for i, got in enumerate(outcomes) if (found := paper.difference(i, got))}
+    wrong = {i: found for i, got in enumerate(outcomes) if (found := checked.difference(i, got))}
     if not wrong:
         return verdict(f"all {len(outcomes)} cases pass.", passed=True)
 
     first, difference = next(iter(wrong.items()))
-    alike = paper.mistakes_like(outcomes)
+    alike = checked.mistakes_like(outcomes)
     if len(alike) > 1 and part:  # the other parts may tell them apart
-        whole = paper_for(exercise, None, seed)
+        whole = case_set(exercise, None, seed)
         alike = whole.mistakes_like(answer.call_cases(whole.cases)) or alike
     mistake = next(iter(alike), None)
     example = report.example(
-        exercise, paper.cases[first], outcomes[first], paper.expected[first], difference
+        exercise, checked.cases[first], outcomes[first], checked.expected[first], difference
     )
     text = f"{len(wrong)} of {len(outcomes)} cases differ. The simplest:\n{example}"
     return verdict(f"{text}\n{report.advice(exercise, mistake)}", mistake=mistake and mistake.name)
@@ -109,18 +109,18 @@ def judge_value(task: Task, answer: object, given: Arguments) -> Verdict:
     outcome = Outcome(Other("function") if isinstance(answer, Answer) else plain(answer))
     if _is_blank(outcome):
         return verdict("not answered yet.", attempted=False)
-    paper = Paper(task, [given])
-    difference = paper.difference(0, outcome)
+    checked = CaseSet(task, [given])
+    difference = checked.difference(0, outcome)
     if difference is None:
         return verdict("correct.", passed=True)
-    mistake = next(iter(paper.mistakes_like([outcome])), None)
+    mistake = next(iter(checked.mistakes_like([outcome])), None)
     text = report.wrong_value(task, given, outcome.value, difference)
     return verdict(f"{text}\n{report.advice(task, mistake)}", mistake=mistake and mistake.name)
 
 
 def _is_blank(outcome: Outcome) -> bool:
     if outcome.error:
-        return outcome.error.startswith("NotImplementedError")
+        return outcome.error_type == "NotImplementedError"
     return not (outcome.changed_input or outcome.printed) and _is_placeholder(outcome.value)
 
 

@@ -2,17 +2,21 @@
 
 It starts at the answer's definition, and follows each name to the cell that defined it. Code
 that the answer does not reach, such as a scratch cell with `np.float16`, is left alone.
+
+Nothing here recurses into the tree: a sum of 600 terms is a tree 600 levels deep.
 """
 
 import ast
 import builtins
 import symtable
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _MAGICS_THAT_RUN_CODE = ("time", "capture", "prun")
+_NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 ANY_NAME = "*any*"  # what `exec` may set
 ELSEWHERE = "code from outside this notebook"
@@ -22,7 +26,8 @@ ELSEWHERE = "code from outside this notebook"
 class Statement:
     """One top-level statement: the names that it sets and reads, and what it mentions."""
 
-    sets: set[str] = field(default_factory=set)
+    binds: set[str] = field(default_factory=set)  # by `=`, `def`, `import`, `for` and the like
+    sets: set[str] = field(default_factory=set)  # those, and the ones that it changes in place
     replaces: bool = False  # it sets them afresh, so earlier definitions no longer matter
     reads: set[str] = field(default_factory=set)
     is_function: bool = False
@@ -34,7 +39,7 @@ class Statement:
 
 def names_used(name: str, cells: Sequence[str]) -> Iterator[str]:
     """Everything that `name` uses: "numpy.float16", "builtins.round", ".view" or "'f2'"."""
-    statements = [statement for cell in cells for statement in _statements(cell)]
+    statements = [statement for cell in cells for statement in read_statements(cell) or ()]
     reached = _reach(name, statements)
     imports = [item for statement in reached for item in statement.imports.items()]
     defined = {name for statement in reached for name in statement.sets}
@@ -82,34 +87,45 @@ def _reach(name: str, statements: list[Statement]) -> list[Statement]:
     return [statements[index] for index in sorted(reached)]
 
 
-@lru_cache(maxsize=4096)
-def _statements(cell: str) -> list[Statement]:
-    try:
-        return [part for node in ast.parse(cell).body for part in _read(node)]
-    except (SyntaxError, ValueError):  # such a cell did not run either
-        return []
-    except (RecursionError, MemoryError):
-        raise ValueError("a cell is nested too deeply to read; split its longest line") from None
+@lru_cache(maxsize=1024)
+def read_statements(cell: str) -> list[Statement] | None:
+    """The cell's top-level statements, or None if it is not Python."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            nodes = ast.parse(cell).body
+        except _NOT_PYTHON:
+            return None
+        lines = cell.encode().splitlines(keepends=True)
+        return [part for node in nodes for part in _read(node, _source_of(node, lines))]
 
 
-def _read(node: ast.stmt) -> Iterator[Statement]:
+def _source_of(node: ast.stmt, lines: list[bytes]) -> bytes:
+    """A statement's own text, from its first decorator. Columns count bytes."""
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+    own = lines[first - 1 : node.end_lineno]
+    own[-1] = own[-1][: node.end_col_offset]
+    return b"".join(own)[node.col_offset :]
+
+
+def _read(node: ast.stmt, source: bytes) -> Iterator[Statement]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         for alias, module in _imports(node):
-            yield Statement({alias}, replaces=True, imports={alias: module})
+            yield Statement({alias}, {alias}, replaces=True, imports={alias: module})
         return
     if (body := _inside_magic(node)) is not None:
-        yield from _statements(body)
+        yield from read_statements(body) or ()
         return
-    table = symtable.symtable(ast.unparse(node), "cell", "exec")
-    statement = Statement(reads=set(globals_read(table)))
-    statement.sets = {s.get_name() for s in table.get_symbols() if s.is_local()}
+    try:
+        table = symtable.symtable(source.decode(), "cell", "exec")
+    except _NOT_PYTHON:  # such as `nonlocal` outside a function, which cannot have run
+        return
+    binds, changed = _bound_and_changed(node)
+    statement = Statement(binds, reads=set(_globals_read(table)))
     statement.is_function = isinstance(node, ast.FunctionDef) and not node.decorator_list
-    statement.replaces = isinstance(node, (*_SCOPES, ast.Assign)) and bool(statement.sets)
-    changed = set(_changed_names(node))
     if "exec" in statement.reads and not statement.is_function:
         changed.add(ANY_NAME)
-    statement.replaces &= not changed
-    statement.sets |= changed
+    statement.replaces = isinstance(node, (*_SCOPES, ast.Assign)) and bool(binds) and not changed
+    statement.sets = binds | changed
     _collect(node, statement)
     if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name | ast.Attribute):
         statement.alias = len(statement.chains) == 1
@@ -127,21 +143,42 @@ def _inside_magic(node: ast.stmt) -> str | None:
     return None
 
 
-def globals_read(table: symtable.SymbolTable) -> Iterator[str]:
+def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
     """The global names that a scope, or any scope inside it, reads."""
     for symbol in table.get_symbols():
         if symbol.is_referenced() and symbol.is_global():
             yield symbol.get_name()
     for child in table.get_children():
-        yield from globals_read(child)
+        yield from _globals_read(child)
 
 
-def _changed_names(node: ast.AST) -> Iterator[str]:
-    """Names changed in place, as by `table[0] = ...`, `table.append(...)` or `global table`."""
-    if isinstance(node, _SCOPES):
-        for inner in ast.walk(node):
-            yield from inner.names if isinstance(inner, ast.Global) else ()
-        return
+def _bound_and_changed(statement: ast.stmt) -> tuple[set[str], set[str]]:
+    """The global names that a statement binds, and those whose values it changes in place."""
+    bound: set[str] = set()
+    changed: set[str] = set()
+    waiting: list[ast.AST] = [statement]
+    while waiting:
+        match node := waiting.pop():
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                bound.add(node.name)
+                inner = (each for each in ast.walk(node) if isinstance(each, ast.Global))
+                changed.update(name for each in inner for name in each.names)
+            case ast.Lambda():
+                pass
+            case ast.comprehension():  # its loop variable is its own
+                waiting += [node.iter, *node.ifs]
+            case ast.Name(name, ast.Store()) | ast.MatchAs(name=str(name)):
+                bound.add(name)
+            case ast.Import() | ast.ImportFrom():
+                bound.update(alias for alias, _ in _imports(node))
+            case _:
+                changed.update(_changed_by(node))
+                waiting += ast.iter_child_nodes(node)
+    return bound, changed
+
+
+def _changed_by(node: ast.AST) -> Iterator[str]:
+    """The `table` of `table[0] = ...` or `table.append(...)`."""
     stored = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
     grows = isinstance(node, ast.Attribute) and node.attr in ("append", "extend", "update", "add")
     match getattr(node, "value", None) if stored or grows else None:
@@ -149,30 +186,30 @@ def _changed_names(node: ast.AST) -> Iterator[str]:
             yield name
         case ast.Call(ast.Name("globals" | "locals" | "vars"), []):
             yield ANY_NAME
-    for child in ast.iter_child_nodes(node):
-        yield from _changed_names(child)
 
 
-def _collect(node: ast.AST, statement: Statement) -> None:
-    """Note the dotted names, imports and short strings under `node`. Annotations do nothing."""
-    chain: list[str] = []
-    while isinstance(node, ast.Attribute):
-        chain.insert(0, node.attr)
-        node = node.value
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-        statement.chains.append([node.id, *chain])
-    elif chain:
-        statement.chains.append(["", *chain])
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        statement.imports.update(_imports(node))
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") != "print":
-        given = [*node.args, *(keyword.value for keyword in node.keywords)]
-        strings = (a.value for a in given if isinstance(a, ast.Constant))
-        statement.literals |= {repr(text) for text in strings if isinstance(text, str)}
-    for name, value in ast.iter_fields(node):
-        for child in value if isinstance(value, list) else [value]:
-            if isinstance(child, ast.AST) and name not in ("annotation", "returns"):
-                _collect(child, statement)
+def _collect(root: ast.AST, statement: Statement) -> None:
+    """Note the dotted names, imports and short strings under `root`. Annotations do nothing."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        chain: list[str] = []
+        while isinstance(node, ast.Attribute):
+            chain.insert(0, node.attr)
+            node = node.value
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            statement.chains.append([node.id, *chain])
+            continue
+        if chain:
+            statement.chains.append(["", *chain])
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            statement.imports.update(_imports(node))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") != "print":
+            given = [*node.args, *(keyword.value for keyword in node.keywords)]
+            strings = (a.value for a in given if isinstance(a, ast.Constant))
+            statement.literals |= {repr(text) for text in strings if isinstance(text, str)}
+        notes = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        waiting += reversed([child for child in ast.iter_child_nodes(node) if child not in notes])
 
 
 def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:

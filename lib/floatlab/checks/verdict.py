@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from floatlab.errors import InputError
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -28,5 +30,5 @@ class CheckFailed(PlainError, AssertionError):
         self.verdict = verdict
 
 
-class CannotCheck(PlainError, ValueError):
+class CannotCheck(PlainError, InputError):
     """The call itself is wrong, as with an unknown name."""

@@ -1,1 +1,4 @@
-"""The instructor's side: make a course, collect work, grade it in isolation, and export."""
+"""The instructor's side. A submission goes one way, and `grade.py` leads it along:
+
+download.py -> sites/ -> identity.py -> attempts.py -> floatlab.grading -> results.py -> pages/
+"""

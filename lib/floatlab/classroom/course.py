@@ -8,22 +8,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 import filelock
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from floatlab.classroom.assignment import Assignment, folder_digest
-from floatlab.classroom.gradebook import Gradebook
-from floatlab.classroom.sandbox.limits import Limits
+from floatlab.classroom.attempts import Attempt
+from floatlab.classroom.nbgrader.gradebook import Gradebook
+from floatlab.classroom.sharing import follow_sharing
+from floatlab.errors import InputError
+from floatlab.sandbox.launcher import Launcher
+from floatlab.sandbox.limits import Limits
+from floatlab.study.files import course_source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS = "floatlab.toml"
+NBGRADER_SETTINGS = "nbgrader_config.py"
 SECRET = "secret_seed.txt"
 
 
 @dataclass(frozen=True)
 class Course:
     root: Path
+    version: int
     term: str
     sandbox: bool
     limits: Limits
@@ -31,33 +38,46 @@ class Course:
 
     @classmethod
     def open(cls, path: Path | str) -> "Course":
-        root = Path(path).resolve()
+        """A course that an earlier release made is upgraded first."""
+        course = cls._read(Path(path).resolve())
+        if course.version == FORMAT_VERSION:
+            return course
+        from floatlab.classroom.upgrade import upgrade
+
+        with course.locked():
+            if cls._read(course.root).version != FORMAT_VERSION:  # Another run may have done it.
+                upgrade(course)
+        return cls._read(course.root)
+
+    @classmethod
+    def _read(cls, root: Path) -> "Course":
         if not (root / SETTINGS).is_file():
-            raise ValueError(
+            raise InputError(
                 f"{root} is not a course (it has no {SETTINGS}). "
                 "Name one with --course, or make one with `floatlab init`."
             )
         try:
             settings = tomllib.loads((root / SETTINGS).read_text(encoding="utf-8-sig"))
-            if settings.pop("version", None) != FORMAT_VERSION:
-                raise ValueError(f"this floatlab reads only `version = {FORMAT_VERSION}`")
+            if (version := settings.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
+                raise InputError(f"this floatlab reads only up to `version = {FORMAT_VERSION}`")
             term, sandbox = str(settings.pop("term", "")), settings.pop("sandbox", True)
             limits = Limits.from_settings(settings.pop("limits", {}))
             if not isinstance(sandbox, bool):
-                raise ValueError("sandbox must be true or false, without quotes")
+                raise InputError("sandbox must be true or false, without quotes")
             if settings:
-                raise ValueError(f"there is no setting called {next(iter(settings))}")
-        except ValueError as error:
-            raise ValueError(f"{root / SETTINGS}: {error}") from error
-        config = PyFileConfigLoader("nbgrader_config.py", str(root)).load_config()
+                raise InputError(f"there is no setting called {next(iter(settings))}")
+        except (InputError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{root / SETTINGS}: {error}") from error
+        config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
         config.CourseDirectory.root = str(root)
-        return cls(root, term, sandbox, limits, config)
+        follow_sharing(root)
+        return cls(root, version, term, sandbox, limits, config)
 
     @property
     def secret_seed(self) -> str:
         secret = (self.root / SECRET).read_text(encoding="utf-8").strip()
         if not secret:
-            raise ValueError(f"{self.root / SECRET} is empty")
+            raise InputError(f"{self.root / SECRET} is empty")
         return secret
 
     def seed(self, assignment: str) -> int:
@@ -83,46 +103,25 @@ class Course:
         return sorted(name for name in folders if not name.startswith("."))
 
     def find(self, typed: str) -> str:
-        return choose(typed, self.assignments)
+        return find_assignment(typed, self.assignments)
 
     def gradebook(self) -> Gradebook:
         url = self.config.CourseDirectory.get("db_url", "sqlite:///gradebook.db")
         if not url.startswith("sqlite:///"):
-            raise ValueError("floatlab needs nbgrader's gradebook to be an SQLite file")
-        return Gradebook(self.root / url.removeprefix("sqlite:///"))
+            raise InputError("floatlab needs nbgrader's gradebook to be an SQLite file")
+        return Gradebook(self.root / unquote(url.removeprefix("sqlite:///")))
 
-    def generate(self, assignment: str) -> Path:
-        """Bring the students' version and the gradebook up to date with the source notebook.
+    def attempt_path(self, assignment: str, attempt: Attempt) -> Path:
+        return self.root / "attempts" / assignment / attempt.student / attempt.filename
 
-        Returns the release notebook. This costs nothing when the source has not changed.
-        """
-        with self.locked():
-            sources = sorted((self.source / assignment).glob("*.ipynb"))
-            if len(sources) != 1:
-                raise ValueError(
-                    f"{self.source / assignment} must hold one notebook, and has {len(sources)}"
-                )
-            released = self.release / assignment / sources[0].name
-            digest = folder_digest(self.source / assignment)
-            with self.gradebook() as book:
-                if book.generated_from(assignment) != digest or not released.exists():
-                    # Importing nbgrader takes longer than grading a small class.
-                    from floatlab.classroom.generation import generate_release
-
-                    book.set_generated_from(assignment, "")
-                    generate_release(self.config, assignment, sources[0])
-                    book.set_generated_from(assignment, digest)
-        return released
-
-    def assignment(self, name: str) -> Assignment:
-        released = self.generate(name)
-        with self.gradebook() as book:
-            masters = book.locked_sources(name)
-        return Assignment.load(self.source / name / released.name, released, masters)
+    def launcher(self, download: Path | None = None) -> Launcher:
+        """It names what must stay hidden even if it lies inside a folder of Python's packages."""
+        hidden = [self.root, self.source, course_source() / "solutions", *filter(None, [download])]
+        return Launcher("landlock" if self.sandbox else "none", self.limits, hidden)
 
     @cached_property
     def _lock(self) -> filelock.BaseFileLock:
-        return filelock.FileLock(self.root / ".floatlab.lock")
+        return filelock.FileLock(self.root / ".floatlab.lock", mode=0o660)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -138,12 +137,12 @@ class Course:
             self._lock.release()
 
 
-def choose(typed: str, names: list[str]) -> str:
+def find_assignment(typed: str, names: list[str]) -> str:
     """The assignment that someone means by `01_bit_layout`, `bit_layout`, `01` or `1`."""
     wanted = Path(typed).name.removesuffix(".ipynb").casefold()
     matches = [name for name in names if name.casefold() == wanted] or [
         name for name in names if wanted.zfill(2) in name.casefold().split("_", 1)
     ]
     if len(matches) != 1:
-        raise ValueError(f"there is no assignment called {typed!r}. There are: {', '.join(names)}")
+        raise InputError(f"there is no assignment called {typed!r}. There are: {', '.join(names)}")
     return matches[0]

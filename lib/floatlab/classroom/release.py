@@ -1,9 +1,7 @@
 """The zip that students get: a small installable project, built from an allow-list."""
 
-import io
 import json
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -11,8 +9,10 @@ from pathlib import Path
 
 import floatlab
 from floatlab.classroom.course import Course
-from floatlab.classroom.sites.downloads import safe_id
-from floatlab.classroom.storage import write_whole
+from floatlab.classroom.names import safe_id
+from floatlab.classroom.students_version import prepare, solution_check
+from floatlab.errors import InputError
+from floatlab.storage import write_zip
 from floatlab.study.files import course_source
 
 LIBRARY_FILES = {".py", ".pyi", ".typed", ".txt", ".json", ".safetensors", ".css", ".js", ".j2"}
@@ -94,18 +94,18 @@ def build_release(course: Course, assignments: Sequence[str], out: Path | None =
     """Zip the lessons, the library and these assignments, or all of them if none is named."""
     names = sorted({course.find(name) for name in assignments}) or course.assignments
     if not names:
-        raise ValueError(f"there are no assignments in {course.source}")
+        raise InputError(f"there are no assignments in {course.source}")
     top = safe_id(course.root.name)
     out = out or course.root / f"{top}-for-students.zip"
     if out.suffix.lower() != ".zip":
-        raise ValueError(f"{out} does not end in .zip")
+        raise InputError(f"{out} does not end in .zip")
     # The course has its own copy of the lessons, which the instructor may have edited.
     folder = (
         course.root if (course.root / "notebooks").is_dir() else course_source()
     ) / "notebooks"
     lessons = sorted(path for path in folder.iterdir() if LESSON.fullmatch(path.name))
-    with course.locked():
-        exercises = {name: course.generate(name) for name in names}
+    with course.locked(), solution_check(course) as check:
+        exercises = {name: prepare(course, name, check).release_path for name in names}
         contents = {
             "README.md": _readme(course.term, names).encode(),
             "pyproject.toml": _pyproject().encode(),
@@ -115,7 +115,7 @@ def build_release(course: Course, assignments: Sequence[str], out: Path | None =
             **dict(_library()),
         }
         _refuse_leaks(contents, course.secret_seed)
-        write_whole(out, _zipped(contents, top))
+        write_zip(out, {f"{top}/{name}": content for name, content in contents.items()})
     beside = [path for name in names for path in sorted((course.source / name).iterdir())]
     left_out = [path for path in beside if path.suffix != ".ipynb"]
     left_out += sorted(set(folder.iterdir()) - set(lessons))
@@ -126,14 +126,17 @@ def _readme(term: str, names: list[str]) -> str:
     return README.format(term=term, exercises="\n".join(f"- `{name}`" for name in names))
 
 
+def requirements() -> list[str]:
+    return [line for line in metadata.requires("floatlab") or () if "extra ==" not in line]
+
+
 def _pyproject() -> str:
     """Written from the installed package's record, since a wheel has no pyproject.toml."""
     package = metadata.metadata("floatlab")
-    needed = [line for line in metadata.requires("floatlab") or () if "extra ==" not in line]
     return PYPROJECT.format(
         version=json.dumps(package["Version"]),
         python=json.dumps(package["Requires-Python"]),
-        dependencies=json.dumps(needed, indent=4),
+        dependencies=json.dumps(requirements(), indent=4),
     )
 
 
@@ -152,18 +155,9 @@ def _refuse_leaks(contents: dict[str, bytes], secret: str) -> None:
     """The allow-list keeps files out. This catches what was pasted into an allowed one."""
     for name, content in contents.items():
         if secret.encode() in content:
-            raise ValueError(f"{name} holds the course's secret seed; take it out")
+            raise InputError(f"{name} holds the course's secret seed; take it out")
         if name.endswith(".ipynb") and (marker := ANSWER_MARKER.search(content)):
-            raise ValueError(
+            raise InputError(
                 f"{name} still holds {marker[0].decode()}; "
                 "mark that cell as an answer or a test in the source notebook"
             )
-
-
-def _zipped(contents: dict[str, bytes], top: str) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in contents.items():
-            archive.writestr(f"{top}/{name}", content)
-            archive.filelist[-1].external_attr = 0o100644 << 16  # Readable on a shared hub.
-    return data.getvalue()

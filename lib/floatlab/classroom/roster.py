@@ -1,30 +1,29 @@
 """Who is in the class, and which of them a submission belongs to."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
-from floatlab.classroom.sites.downloads import safe_id
-from floatlab.classroom.sites.gradebooks import Person, find_gradebook
-from floatlab.classroom.sites.lists import read_people
-from floatlab.classroom.sites.table import read_tables, squash
+from floatlab.classroom.names import may_be_one_person, name_keys, safe_id, squash
+from floatlab.classroom.sites import find_grade_sheet
+from floatlab.classroom.sites.class_list import read_people
+from floatlab.classroom.sites.site import Person
+from floatlab.classroom.sites.table import read_tables
+from floatlab.errors import InputError
 
 
-class Named(Protocol):
-    """A submission or a result."""
+class Named(NamedTuple):
+    """Someone who has handed work in. `name` is the id again where no name is known."""
 
-    @property
-    def student(self) -> str: ...
-    @property
-    def name(self) -> str: ...
+    student: str
+    name: str
 
 
 @dataclass(frozen=True)
 class Student:
-    id: str  # Safe as a folder name, like `Submission.student`.
+    id: str  # Safe as a folder name, like `Attempt.student`.
     name: str
 
 
@@ -39,25 +38,29 @@ class Roster:
         for person in people:
             student = Student(safe_id(person.id), person.name or person.id)
             if squash(self._by_id.setdefault(student.id, student).name) != squash(student.name):
-                raise ValueError(f"row {person.row + 1}: two students have the id {person.id!r}")
+                raise InputError(f"row {person.row + 1}: two students have the id {person.id!r}")
             student = self._by_id[student.id]
             for other in filter(None, (person.id, *person.other_ids)):
                 for key in (other, other.partition("@")[0]):
                     self._by_other_id[_id_key(safe_id(key))].add(student)
-            for key in _name_keys(student.name):
+            for key in name_keys(student.name):
                 self._by_name[key].add(student)
         self.students = tuple(self._by_id.values())
 
-    def find(self, submission: Named) -> Student | None:
-        """By id, else by a login or an email address, else by a name that only one student has."""
-        return self._find(submission)[0]
+    def find(self, who: Named) -> Student | None:
+        found = self.candidates(who)
+        return found.pop() if len(found) == 1 else None
 
-    def match(self, submissions: Iterable[Named]) -> dict[str, Student]:
-        """`find` for a whole class, keyed by `submission.student`, giving nobody two submissions.
+    def candidates(self, who: Named) -> set[Student]:
+        """By id, else by a login or an email address, else by name."""
+        return set(self._search(who)[0])
+
+    def match(self, handed_in: Iterable[Named]) -> dict[str, Student]:
+        """`find` for a whole class, by `Named.student`, giving nobody two people's work.
 
         Where two claim one student, the better evidence wins. A draw leaves both unmatched.
         """
-        claims = {submission.student: self._find(submission) for submission in submissions}
+        claims = {who.student: (self.find(who), self._search(who)[1]) for who in handed_in}
         count = Counter(claims.values())
         return {
             key: student
@@ -65,38 +68,37 @@ class Roster:
             if student and sum(count[student, less] for less in range(doubt + 1)) == 1
         }
 
-    def _find(self, submission: Named) -> tuple[Student | None, int]:
-        if student := self._by_id.get(submission.student):
-            return student, 0
-        found = self._by_other_id.get(_id_key(submission.student), set())
-        if found:
-            return next(iter(found)) if len(found) == 1 else None, 1
+    def _search(self, who: Named) -> tuple[set[Student], int]:
+        """Those who fit, and how doubtful the evidence is."""
+        by_id = {self._by_id[who.student]} if who.student in self._by_id else set()
+        for doubt, found in enumerate((by_id, self._by_other_id.get(_id_key(who.student), set()))):
+            # Two lists may give one number to two people, so the names must not contradict it.
+            if found := {each for each in found if not _contradicts(who, each)}:
+                return found, doubt
         # A site's number that its own export lacks is a namesake who has left the class.
-        if self._has_site_ids and submission.student.isdigit():
-            return None, 2
-        found = self._by_name.get(squash(submission.name), set())
-        return next(iter(found)) if len(found) == 1 else None, 2
+        if self._has_site_ids and who.student.isdigit():
+            return set(), 2
+        return self._by_name.get(squash(who.name), set()), 2
+
+
+def _contradicts(who: Named, listed: Student) -> bool:
+    both_named = who.name != who.student and listed.name != listed.id
+    return who.student.isdigit() and both_named and not may_be_one_person(who.name, listed.name)
 
 
 def read_roster(path: Path) -> Roster:
     """Read a plain list, a CSV file, an .xlsx workbook or a site's own gradebook export."""
     try:
         tables = read_tables(path)
-        gradebook = find_gradebook(tables)
-        people = gradebook.people if gradebook else read_people(tables)
+        sheet = find_grade_sheet(tables)
+        people = sheet.people if sheet else read_people(tables)
         if not people:
-            raise ValueError("it lists no students")
-        return Roster(people, has_site_ids=gradebook is not None)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+            raise InputError("it lists no students")
+        return Roster(people, has_site_ids=sheet is not None)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _id_key(text: str) -> str:
     """Logins ignore case, and spreadsheets drop leading zeros."""
     return text.lstrip("0") if text.isdigit() else text.casefold()
-
-
-def _name_keys(name: str) -> set[str]:
-    """The name from each word on, since Canvas writes Ada de Souza as "desouzaada"."""
-    words = [squash(word) for word in re.split(r"[\s,]+", name)]
-    return {"".join(words[n:] + words[:n]) for n in range(len(words))} - {""}

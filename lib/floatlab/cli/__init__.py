@@ -10,6 +10,8 @@ import io
 import sys
 from collections.abc import Sequence
 
+from floatlab.errors import InputError
+
 COMMANDS = {
     "start": "copy the course to a folder of your own and open JupyterLab",
     "progress": "show which exercises pass, and what to do next",
@@ -43,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         return 0
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         print(f"floatlab {argv[0]}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from floatlab.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("assignment", metavar="ASSIGNMENT", help="a name or number")
@@ -13,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("moodle", "the grading worksheet that you downloaded from Moodle"),
         ("blackboard", "the grades that you downloaded from Blackboard"),
     ]:
-        site.add_argument(f"--{name}", dest="file", type=Path, help=f"fill in a copy of {file}")
+        site.add_argument(f"--{name}", metavar="FILE", type=Path, help=f"fill in a copy of {file}")
     site.add_argument("--gradescope", action="store_true", help="build an autograder zip")
     parser.add_argument("--column", help="the column to fill (default: the assignment's own)")
     parser.add_argument(
@@ -28,27 +30,25 @@ def run(args: argparse.Namespace) -> None:
     course = Course.open(args.course)
     assignment = course.find(args.assignment)
     if args.gradescope:
-        from floatlab.classroom.gradescope import build_autograder
+        from floatlab.classroom.sites.gradescope import build_autograder
 
         out = args.out or course.root / f"{assignment}-gradescope.zip"
-        build_autograder(course, assignment, out)
-        print(f"Wrote {out}")
-        print("Upload it under Configure Autograder. It is not for students.")
+        print(f"Wrote {out}", *build_autograder(course, assignment, out), sep="\n")
         return
 
+    from floatlab.classroom.export import fill_sheet
+    from floatlab.classroom.pages.summary import printable
     from floatlab.classroom.results import read_results
-    from floatlab.classroom.sites.export import fill_gradebook
+    from floatlab.classroom.sites import SITES
 
     results = read_results(course, assignment)
     if not results:
-        raise ValueError(f"{assignment} has no grades yet; run `floatlab grade` first")
-    export = fill_gradebook(
-        args.file, results, assignment, args.out, args.column, scale=not args.no_scale
-    )
-    print(f"Wrote {export.path}")
-    print(f'Grades in the {export.site} column "{export.column}": {export.filled}.')
-    for notice in export.notices:
-        # Students choose their names, and a terminal would obey an escape code in one.
-        print("".join(c if c.isprintable() else " " for c in notice))
+        raise InputError(f"{assignment} has no grades yet; run `floatlab grade` first")
+    [(site, file)] = [(site, getattr(args, site)) for site in SITES if getattr(args, site)]
+    filled = fill_sheet(file, site, results, assignment, args.out, args.column, not args.no_scale)
+    print(f"Wrote {filled.path}")
+    print(f'Grades in the {filled.site} column "{filled.column}": {len(filled.rows)}.')
+    for notice in filled.notices:
+        print(printable(notice))
     if any(result.status == "needs_marking" for result in results):
         print(f"Run `floatlab grade {assignment}`: it regrades, and says what is left to mark.")

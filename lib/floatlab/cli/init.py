@@ -12,12 +12,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--assignments", nargs="+", metavar="NAME", help="only these assignments (default: all)"
     )
+    parser.add_argument(
+        "--group", help="a Unix group of teachers to share the course with, new or existing"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
-    from floatlab.classroom.creation import create_course
+    from floatlab.classroom.course import SETTINGS, Course
+    from floatlab.classroom.new_course import create_course
+    from floatlab.classroom.sharing import share_with
 
-    course = create_course(args.course, args.term, args.assignments)
+    if args.group and (args.course / SETTINGS).exists() and not (args.term or args.assignments):
+        share_with(Course.open(args.course).root, args.group)
+        print(f"Everyone in the group {args.group} can now read and change {args.course}.")
+        return
+    course = create_course(args.course, args.term, args.assignments, args.group)
     print(f"Made a course in {course.root}, for the term {course.term!r}, with:")
     print(*(f"  {name}" for name in course.assignments), sep="\n")
     print("Keep this folder from students: it holds the solutions and the secret seed.")

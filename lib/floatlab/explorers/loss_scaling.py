@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from floatlab.errors import InputError
 from floatlab.explorers.controls import Choice, Slider, Toggle
 from floatlab.explorers.explorer import Explorer
 from floatlab.scaling.loss import DynamicScaler
@@ -15,7 +16,7 @@ from floatlab.views.text import power
 
 def training_curves(*runs: Run) -> Explorer:
     if not runs:
-        raise ValueError("give at least one run, as in training_curves(train(fl.FP16))")
+        raise InputError("give at least one run, as in training_curves(train(fl.FP16))")
     names = {f"{index + 1}. {run.name}": index for index, run in enumerate(runs)}
     last = min(len(run.losses) for run in runs) - 1
     return Explorer(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import partial
 
+from floatlab.errors import InputError
 from floatlab.explorers.controls import Choice, Slider
 from floatlab.explorers.explorer import Explorer
 from floatlab.models import sample
@@ -26,7 +27,7 @@ def tensor_browser(path: str | os.PathLike[str] = sample.PATH) -> Explorer:
 def frontier(results: Mapping[str, views.Result]) -> Explorer:
     """`results` has the original model first, and then its quantized versions."""
     if len(results) < 2:
-        raise ValueError("the chart needs the original model and at least one quantized version")
+        raise InputError("the chart needs the original model and at least one quantized version")
     budgets = views.budgets(results)
     return Explorer(
         "Size against perplexity",

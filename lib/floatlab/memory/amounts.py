@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import TypeVar
 
+from floatlab.errors import InputError
 from floatlab.memory.presets import DEVICES, GB, Device, GiB
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ def parameter_count(text: str) -> int | None:
     """7B, 7b, 6.97e9, 135M, 7 billion or 7,000,000,000; None for what is not a number at all."""
     count = amount(re.sub(r"(?i)param(eter)?s?\s*$", "", text), _COUNTS)
     if count is not None and not 1000 <= count <= 10**18:
-        raise ValueError(
+        raise InputError(
             f"{text!r:.40} is not a likely number of parameters: give one from 1000 to 1e18, "
             "with its unit, such as 7B or 135M"
         )
@@ -47,7 +48,7 @@ def token_count(text: str) -> int:
     """A context length, where k is 1024 as it is in the names of models."""
     count = amount(text, {"": 1, "k": 2**10, "m": 2**20})
     if count is None or count != int(count):
-        raise ValueError(f"cannot read {text!r:.40} as a number of tokens: try 4096 or 32k")
+        raise InputError(f"cannot read {text!r:.40} as a number of tokens: try 4096 or 32k")
     return int(count)
 
 
@@ -55,7 +56,7 @@ def headroom_bytes(text: str, device: Device) -> int:
     """A size such as 2GB, or a share of the device such as 10%."""
     size = amount(text, _BYTES | {"%": device.memory / 100})
     if size is None and amount(text, {"": 1}) != 0:
-        raise ValueError(f"cannot read {text!r:.40} as headroom: give a unit, as in 2GB or 10%")
+        raise InputError(f"cannot read {text!r:.40} as headroom: give a unit, as in 2GB or 10%")
     return round(size or 0)
 
 
@@ -65,7 +66,7 @@ def device_named(text: str, bandwidth: str | None = None) -> Device:
     name = re.sub(r"(?i)nvidia|geforce|tesla|sxm\d?|hbm\de?", "", text)  # as nvidia-smi has it
     device = preset_named(name, DEVICES | _OTHER_NAMES)
     if device is None and not memory:
-        raise ValueError(
+        raise InputError(
             f"there is no device called {text!r:.40}: choose from {', '.join(DEVICES)}, "
             "or give its memory, such as 12GB"
         )
@@ -74,7 +75,7 @@ def device_named(text: str, bandwidth: str | None = None) -> Device:
         return device
     speed = amount(bandwidth, {"": GB, "gb/s": GB, "gb": GB, "tb/s": 10**12, "tb": 10**12})
     if not speed:
-        raise ValueError(f"cannot read {bandwidth!r:.40} as a bandwidth: try 400GB/s or 3.35TB/s")
+        raise InputError(f"cannot read {bandwidth!r:.40} as a bandwidth: try 400GB/s or 3.35TB/s")
     return replace(device, bandwidth=float(speed))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from floatlab.errors import InputError
 from floatlab.formats import whole_number
 from floatlab.memory.model import Attention, Model, Part
 
@@ -37,13 +38,13 @@ _GPT2_NAMES = {
 def read_config(path: Path) -> dict[str, Any]:
     """The settings in a config.json."""
     if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise ValueError(f"{path} is not a config.json: it is over 10 MB. Name the model's folder")
+        raise InputError(f"{path} is not a config.json: it is over 10 MB. Name the model's folder")
     try:
         config = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not a config.json: it is not valid JSON ({error})") from None
+        raise InputError(f"{path} is not a config.json: it is not valid JSON ({error})") from None
     if not isinstance(config, dict):
-        raise ValueError(f"{path} is not a config.json: it holds no settings")
+        raise InputError(f"{path} is not a config.json: it holds no settings")
     return config
 
 
@@ -79,33 +80,33 @@ class Settings:
     def number(self, key: str, default: int = 0, lowest: int = 1, highest: int = 2**31) -> int:
         value = self.values.get(key)
         if value is None and not default:
-            raise ValueError(f"the configuration of {self.name} does not give {key}")
+            raise InputError(f"the configuration of {self.name} does not give {key}")
         if isinstance(value, bool):
-            raise ValueError(f"{key} must be a whole number, not {json.dumps(value)}")
+            raise InputError(f"{key} must be a whole number, not {json.dumps(value)}")
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         return whole_number(key, default if value is None else value, lowest, highest)
 
     def flag(self, key: str) -> bool:
         if self.values.get(key) not in (True, False, None):
-            raise ValueError(f"{key} must be true or false, not {self.values[key]!r:.40}")
+            raise InputError(f"{key} must be true or false, not {self.values[key]!r:.40}")
         return bool(self.values.get(key))
 
 
 def _family(config: Mapping[str, Any], name: str) -> str:
     family, classes = config.get("model_type"), config.get("architectures") or []
     if not isinstance(family, str):
-        raise ValueError(f"the configuration of {name} does not give model_type")
+        raise InputError(f"the configuration of {name} does not give model_type")
     first = str(classes[0] if isinstance(classes, list) and classes else classes or "")
     if family not in FAMILIES:
-        raise ValueError(
+        raise InputError(
             f"cannot count the architecture of {name}, {family!r:.40}. It can count "
             f"{', '.join(FAMILIES)}. For the weights alone, give a parameter count such as 7B"
         )
     if first and not first.endswith(("ForCausalLM", "LMHeadModel")):
-        raise ValueError(f"cannot count {name}: {first!r:.60} is not a model that writes text")
+        raise InputError(f"cannot count {name}: {first!r:.60} is not a model that writes text")
     if config.get("add_cross_attention"):
-        raise ValueError(f"cannot count {name}: it is {family} with cross-attention")
+        raise InputError(f"cannot count {name}: it is {family} with cross-attention")
     return family
 
 

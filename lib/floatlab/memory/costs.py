@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from floatlab.errors import InputError
 from floatlab.formats import BF16, FP16, FP32, FloatFormat, whole_number
 from floatlab.memory.model import Model, Part
 from floatlab.memory.presets import Device
@@ -80,7 +81,7 @@ class Setup:
         whole_number("the context", self.context, 1, 10**9)
         whole_number("the batch", self.batch, 1, 10**9)
         if not 0 <= self.reserved < self.device.memory:
-            raise ValueError("the headroom must be at least 0 and less than the device's memory")
+            raise InputError("the headroom must be at least 0 and less than the device's memory")
 
     @property
     def reserved(self) -> int:

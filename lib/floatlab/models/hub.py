@@ -7,6 +7,8 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub import errors
 
+from floatlab.errors import InputError
+
 MODEL_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -46,7 +48,7 @@ def downloaded(repo: str) -> Path:
     for name in ("model.safetensors", "model.safetensors.index.json"):
         if path := _cached(repo, name):
             return path.parent
-    raise ValueError(
+    raise InputError(
         f"there is no file or folder {repo}. If it is a model on the Hugging Face hub, "
         f'fetch it first: hf download {repo} --include "*.safetensors*"'
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from floatlab.errors import InputError
 from floatlab.memory import MODELS, Model, from_config, read_config
 from floatlab.memory.amounts import parameter_count, preset_named
 from floatlab.models.tensors import Tensor, list_tensors
@@ -33,7 +34,7 @@ def find_model(text: str) -> Found:
         model = from_config(read_config(path / "config.json"), text)
         return _with_stored(model, lambda: _stored_in(path))
     if path.is_file() and path.suffix.lower() in _WEIGHTS:
-        raise ValueError(f"{text} holds weights: name the model's folder, or its config.json")
+        raise InputError(f"{text} holds weights: name the model's folder, or its config.json")
     if path.is_file():
         return Found(from_config(read_config(path), text))
     if preset := preset_named(text, MODELS):
@@ -41,13 +42,13 @@ def find_model(text: str) -> Found:
     if count := parameter_count(text):
         return Found(Model.of_count(count, text.strip()))
     if text and path.is_dir():
-        raise ValueError(f"the folder {text} has no config.json")
+        raise InputError(f"the folder {text} has no config.json")
     if repo := hub_id(text):
         from floatlab.models import hub  # slow to import, and only needed here
 
         model = from_config(read_config(hub.config_file(repo)), repo)
         return _with_stored(model, lambda: hub.stored_bytes(repo))
-    raise ValueError(
+    raise InputError(
         f"there is no file, folder or preset called {text!r:.200}. The presets are "
         f"{', '.join(MODELS)}. A count such as 7B or a hub id such as owner/name also works"
     )
@@ -68,14 +69,14 @@ def weight_files(folder: Path) -> list[Path]:
     if shards:
         expected = int(shards[0].stem.rpartition("-")[2])
         if len({re.sub(r"-\d+-of", "", path.stem) for path in shards}) > 1:
-            raise ValueError(f"{folder} has the shards of more than one checkpoint")
+            raise InputError(f"{folder} has the shards of more than one checkpoint")
         if len(shards) < expected:
-            raise ValueError(f"{folder} has {len(shards)} of its {expected} safetensors files")
+            raise InputError(f"{folder} has {len(shards)} of its {expected} safetensors files")
         return shards
     if len(files) > 1:
-        raise ValueError(f"{folder} has {len(files)} safetensors files, and no model.safetensors")
+        raise InputError(f"{folder} has {len(files)} safetensors files, and no model.safetensors")
     if not files:
-        raise ValueError(f"{folder} has no model.safetensors")
+        raise InputError(f"{folder} has no model.safetensors")
     return files
 
 
@@ -92,7 +93,7 @@ def find_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
     for file in weight_files(path) if path.is_dir() else [path]:
         listed = list_tensors(file)
         if twice := listed.keys() & tensors.keys():
-            raise ValueError(f"two of the shards in {path} hold {min(twice)!r:.200}")
+            raise InputError(f"two of the shards in {path} hold {min(twice)!r:.200}")
         tensors |= listed
     return tensors
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.casting import Floats
+from floatlab.errors import InputError
 
 
 def surprises(logits: Floats, targets: ArrayLike) -> Floats:
@@ -57,7 +58,7 @@ def choose_formats(
             if size + layer_sizes[i] <= budget
         )
         if not longer:
-            raise ValueError(f"even the smallest formats do not fit in {budget}")
+            raise InputError(f"even the smallest formats do not fit in {budget}")
         plans = longer[:1]
         for plan in longer:  # a larger plan is only worth keeping if it does less harm
             if plan[1] < plans[-1][1]:

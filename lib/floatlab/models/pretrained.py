@@ -10,6 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from floatlab.casting import Floats
+from floatlab.errors import InputError
 from floatlab.memory import Model, from_config, read_config
 from floatlab.models.llama import Llama
 from floatlab.models.lookup import hub_id, weight_files
@@ -53,7 +54,7 @@ class Pretrained:
     def with_weights(self, changed: Mapping[str, Floats]) -> "Pretrained":
         """A version with some weights replaced. It shares the rest, and this one is untouched."""
         if unknown := changed.keys() - self.network.weights.keys():
-            raise ValueError(f"the model has no weights called {min(unknown)!r}")
+            raise InputError(f"the model has no weights called {min(unknown)!r}")
         weights = self.network.weights | dict(changed)
         return replace(self, network=replace(self.network, weights=weights))
 
@@ -72,7 +73,7 @@ class Pretrained:
     def perplexity(self, tokens: Sequence[int]) -> float:
         """Every token but the first is scored. A long text is read `WINDOW` tokens at a time."""
         if len(tokens) < 2:
-            raise ValueError("perplexity needs a text of at least two tokens")
+            raise InputError("perplexity needs a text of at least two tokens")
         windows = [tokens[i : i + WINDOW + 1] for i in range(0, len(tokens) - 1, WINDOW)]
         scored = [surprises(self.network.logits(window[:-1]), window[1:]) for window in windows]
         return float(np.exp(np.concatenate(scored).mean(dtype=np.float64)))
@@ -80,7 +81,7 @@ class Pretrained:
     def write(self, prompt: str, tokens: int = 20) -> str:
         """What the model writes after `prompt` if it always picks its likeliest token."""
         if not (start := self.encode(prompt)):
-            raise ValueError("the model needs a prompt of at least one token")
+            raise InputError("the model needs a prompt of at least one token")
         return self.decode(self.network.continuation(start, tokens))
 
 
@@ -91,19 +92,19 @@ def load(
     folder = Path(source).expanduser()
     if not folder.is_dir():
         if not (repo := hub_id(str(source))):
-            raise ValueError(f"there is no folder {source}")
+            raise InputError(f"there is no folder {source}")
         from floatlab.models import hub  # slow to import, and not needed for a folder
 
         folder = hub.download(repo, say)
     for name in ("config.json", "tokenizer.json"):
         if not (folder / name).is_file():
-            raise ValueError(f"the folder {folder} has no {name}")
+            raise InputError(f"the folder {folder} has no {name}")
     config = read_config(folder / "config.json")
     shapes = from_config(config, str(source))
     try:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception as error:  # the library raises nothing more specific
-        raise ValueError(f"{folder / 'tokenizer.json'} is damaged: {error}") from None
+        raise InputError(f"{folder / 'tokenizer.json'} is damaged: {error}") from None
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return Pretrained(folder, shapes, _network(folder, config, shapes), tokenizer)
@@ -124,9 +125,9 @@ def _network(folder: Path, config: dict[str, Any], shapes: Model) -> Llama:
     settings = config | (config.get("rope_parameters") or {})
     for key, assumed in _ASSUMED.items():
         if settings.get(key, assumed) != assumed:
-            raise ValueError(f"the NumPy model cannot run one whose {key} is {settings[key]!r:.60}")
+            raise InputError(f"the NumPy model cannot run one whose {key} is {settings[key]!r:.60}")
     if shapes.parameters > MAX_PARAMETERS:
-        raise ValueError(f"{shapes.name} is too large for NumPy: the limit is 2 billion parameters")
+        raise InputError(f"{shapes.name} is too large for NumPy: the limit is 2 billion parameters")
     tensors = {
         name.removeprefix("model.").removesuffix(".weight"): tensor
         for file in weight_files(folder)
@@ -136,7 +137,7 @@ def _network(folder: Path, config: dict[str, Any], shapes: Model) -> Llama:
     if config.get("tie_word_embeddings"):
         tensors.pop("lm_head", None)
     if sum(tensor.size for tensor in tensors.values()) != shapes.parameters:
-        raise ValueError(f"the weights in {folder} are not the ones that its config.json describes")
+        raise InputError(f"the weights in {folder} are not the ones that its config.json describes")
     assert shapes.attention is not None
     return Llama(
         {name: tensor.read().astype(np.float32, copy=False) for name, tensor in tensors.items()},

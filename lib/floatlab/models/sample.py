@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 
 from floatlab.casting import Floats
+from floatlab.errors import InputError
 from floatlab.models.tensors import Tensor, list_tensors
 
 FOLDER = Path(__file__).parent / "data"
@@ -29,7 +30,7 @@ MATRICES = ("q_proj", "k_proj", "v_proj", "down_proj")
 def weights(name: str = "q_proj") -> Floats:
     """One of the weight matrices named in `MATRICES`."""
     if name not in MATRICES:
-        raise ValueError(f"the sample has the weights of {', '.join(MATRICES)}, not {name!r}")
+        raise InputError(f"the sample has the weights of {', '.join(MATRICES)}, not {name!r}")
     return _tensors()[f"{name}.weight"].read()
 
 
@@ -38,7 +39,7 @@ def activations(name: str = "q_proj") -> Floats:
     if name == "residual":
         return _tensors()[name].read()
     if name not in MATRICES:
-        raise ValueError(f"the sample has activations for {', '.join(MATRICES)} and residual")
+        raise InputError(f"the sample has activations for {', '.join(MATRICES)} and residual")
     return _tensors()["down_proj.input" if name == "down_proj" else "attention.input"].read()
 
 

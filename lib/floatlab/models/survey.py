@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatlab.casting import Floats, round_to, spacing
+from floatlab.errors import InputError
 from floatlab.formats import BF16, E4M3, E5M2, FORMATS, FP16, FloatFormat
 from floatlab.memory.amounts import preset_named
 from floatlab.memory.costs import Precision, tensor_bytes
@@ -128,7 +129,7 @@ def float_tensors(
     skipped = [tensor for tensor in tensors if tensor.storage is None or not tensor.size]
     if not wanted:
         kinds = ", ".join(sorted({t.dtype if t.size else "empty" for t in skipped}))
-        raise ValueError(
+        raise InputError(
             f"{path} has no floating-point values to survey"
             + (f" under a name with {only!r} in it" if only else "")
             + (f" (its tensors are {kinds})" if kinds else "")
@@ -141,11 +142,11 @@ def _by_name(formats: Iterable[Precision | str] | Precision | str) -> dict[str, 
     for item in [formats] if isinstance(formats, str | Precision) else formats:
         precision = preset_named(item, NAMED) if isinstance(item, str) else item
         if not isinstance(precision, Scheme) and not getattr(precision, "signed", False):
-            raise ValueError(f"cannot survey with {item!r:.40}: choose from {', '.join(NAMED)}")
+            raise InputError(f"cannot survey with {item!r:.40}: choose from {', '.join(NAMED)}")
         assert precision is not None
         chosen[repr(precision)] = precision
     if not chosen:
-        raise ValueError("name at least one format to survey with")
+        raise InputError("name at least one format to survey with")
     return chosen
 
 

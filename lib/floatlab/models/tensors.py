@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatlab.casting import Floats, decode
+from floatlab.errors import InputError
 from floatlab.formats import BF16, E4M3, E4M3FNUZ, E5M2, E5M2FNUZ, E8M0
 
 MAX_HEADER_BYTES = 100_000_000  # the safetensors format's own limit
@@ -71,7 +72,7 @@ class Tensor:
     def raw(self) -> NDArray[Any]:
         """What the file holds, flat: codes for BF16 and FP8, and otherwise NumPy's own floats."""
         if self.storage is None:
-            raise ValueError(f"{self.name!r} is stored as {self.dtype}, which is not read")
+            raise InputError(f"{self.name!r} is stored as {self.dtype}, which is not read")
         return np.fromfile(self.path, self.storage, self.size, offset=self.offset)
 
     def values_of(self, raw: NDArray[Any]) -> Floats:
@@ -86,7 +87,7 @@ def list_tensors(path: str | os.PathLike[str]) -> dict[str, Tensor]:
     """The tensors in a file, by name. The file is known by its content, not its suffix."""
     path = Path(path).expanduser()
     if not path.is_file():
-        raise ValueError(f"{path} is a folder" if path.is_dir() else f"there is no file {path}")
+        raise InputError(f"{path} is a folder" if path.is_dir() else f"there is no file {path}")
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(np.lib.format.MAGIC_PREFIX):
@@ -94,7 +95,7 @@ def list_tensors(path: str | os.PathLike[str]) -> dict[str, Tensor]:
     elif start[8:9] == b"{":
         tensors = _safetensors(path, int.from_bytes(start[:8], "little"))
     else:
-        raise ValueError(f"{path} is {_what_else(start)}")
+        raise InputError(f"{path} is {_what_else(start)}")
     _require_bytes(path, max((tensor.offset + tensor.nbytes for tensor in tensors), default=0))
     return {tensor.name: tensor for tensor in tensors}
 
@@ -111,14 +112,14 @@ def _what_else(start: bytes) -> str:
 def _require_bytes(path: Path, needed: int) -> None:
     found = path.stat().st_size
     if found < needed:
-        raise ValueError(
+        raise InputError(
             f"{path} is cut short: it has {found:,} bytes, and its header calls for {needed:,}"
         )
 
 
 def _safetensors(path: Path, header_bytes: int) -> list[Tensor]:
     if header_bytes > MAX_HEADER_BYTES:
-        raise ValueError(f"{path} is not a .safetensors file: its header would pass 100 MB")
+        raise InputError(f"{path} is not a .safetensors file: its header would pass 100 MB")
     _require_bytes(path, 8 + header_bytes)
     with path.open("rb") as file:
         file.seek(8)
@@ -129,21 +130,21 @@ def _safetensors(path: Path, header_bytes: int) -> list[Tensor]:
         tensors = [_entry(path, 8 + header_bytes, name, entry) for name, entry in header.items()]
         for first, second in pairwise(sorted(tensors, key=lambda t: (t.offset, t.nbytes))):
             if first.offset + first.nbytes > second.offset:
-                raise ValueError(f"{first.name!r} and {second.name!r} overlap")
+                raise InputError(f"{first.name!r} and {second.name!r} overlap")
         return tensors
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"{path} has a damaged safetensors header: {cause}") from None
+        raise InputError(f"{path} has a damaged safetensors header: {cause}") from None
 
 
 def _entry(path: Path, data_start: int, name: str, entry: dict[str, Any]) -> Tensor:
     dtype, shape, (begin, end) = str(entry["dtype"]), tuple(entry["shape"]), entry["data_offsets"]
     if not all(isinstance(n, int) and n >= 0 for n in (*shape, begin, end - begin)):
-        raise ValueError(f"{name!r} has an impossible shape or place")
+        raise InputError(f"{name!r} has an impossible shape or place")
     code = f"<u{_CODED[dtype].bits // 8}" if dtype in _CODED else _NATIVE.get(dtype)
     storage = np.dtype(code) if code else None
     if storage is not None and math.prod(shape) * storage.itemsize != end - begin:
-        raise ValueError(f"{name!r} has {end - begin} bytes, which is wrong for {dtype} {shape}")
+        raise InputError(f"{name!r} has {end - begin} bytes, which is wrong for {dtype} {shape}")
     return Tensor(name, dtype, shape, end - begin, path, data_start + begin, storage)
 
 
@@ -156,16 +157,16 @@ def _npy_tensor(path: Path) -> Tensor:
             shape, by_column, dtype = read_header(file)
         except Exception as error:  # NumPy lets its parser's many kinds of error through
             if "<f1" in str(error):  # how ml_dtypes describes E5M2
-                raise ValueError(f"{path} {_NO_FORMAT}") from None
+                raise InputError(f"{path} {_NO_FORMAT}") from None
             fault = "is cut short in its" if "EOF: reading" in str(error) else "has a damaged"
-            raise ValueError(f"{path} {fault} .npy header") from None
+            raise InputError(f"{path} {fault} .npy header") from None
         offset = file.tell()
     if min(shape, default=0) < 0:
-        raise ValueError(f"{path} has a damaged .npy header")
+        raise InputError(f"{path} has a damaged .npy header")
     if dtype.hasobject:
-        raise ValueError(f"{path} holds Python objects in {_PICKLE}")
+        raise InputError(f"{path} holds Python objects in {_PICKLE}")
     if dtype.kind == "V" and not dtype.names:
-        raise ValueError(f"{path} {_NO_FORMAT}")
+        raise InputError(f"{path} {_NO_FORMAT}")
     storage = dtype if dtype.kind == "f" else None
     nbytes = math.prod(shape) * dtype.itemsize
     order: Literal["C", "F"] = "F" if by_column else "C"

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatlab.casting import Floats, decode, encode
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 
 Bytes = NDArray[np.uint8]
@@ -57,9 +58,9 @@ class SmallFloats:
         if not isinstance(self.fmt, FloatFormat):
             raise TypeError(f"expected a format such as fl.E4M3, not {self.fmt!r:.40}")
         if self.fmt.bits > 8 or not self.fmt.signed:
-            raise ValueError(f"elements need a sign and at most 8 bits, which rules out {self.fmt}")
+            raise InputError(f"elements need a sign and at most 8 bits, which rules out {self.fmt}")
         if self.fmt.max > 2.0**64 or self.fmt.smallest_subnormal < 2.0**-64:
-            raise ValueError(f"elements must lie from 2^-64 to 2^64, which rules out {self.fmt}")
+            raise InputError(f"elements must lie from 2^-64 to 2^64, which rules out {self.fmt}")
 
     @property
     def bits(self) -> int:

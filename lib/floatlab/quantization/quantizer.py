@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats, encode
 from floatlab.casting.inputs import read_numbers
+from floatlab.errors import InputError
 from floatlab.formats import FP32
 from floatlab.quantization.quantized import Quantized
 from floatlab.quantization.schemes import Scheme
@@ -50,7 +51,7 @@ class _Source:
 
     def __init__(self, weights: Array, scheme: Scheme) -> None:
         if weights.size == 0:
-            raise ValueError(f"a tensor of shape {weights.shape} has no weights to quantize")
+            raise InputError(f"a tensor of shape {weights.shape} has no weights to quantize")
         self.weights, self.scheme = weights, scheme
         self.dtype = read_numbers(weights.flat[:1])[0].dtype
         self.tiling = Tiling(weights.shape, scheme.group)
@@ -71,7 +72,7 @@ class _Source:
         for piece in pieces:
             found.append(rule.extremes(self.groups(piece)))
             if not np.isfinite(found[-1]).all():
-                raise ValueError(self._what_is_wrong(piece))
+                raise InputError(self._what_is_wrong(piece))
         return found[0] if len(found) == 1 else rule.extremes(np.hstack(found))
 
     def _what_is_wrong(self, piece: Window) -> str:
@@ -95,7 +96,7 @@ def _scale_codes(scales: Floats, scheme: Scheme) -> Array:
     fmt = scheme.scale_format
     codes = encode(scales, fmt)
     if (codes & (fmt.sign_mask - 1)).max() > fmt.max_code:
-        raise ValueError(
+        raise InputError(
             f"these weights are too large for {scheme}: a group's scale overflows {fmt}, "
             f"which ends at {fmt.max:.6g}"
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from floatlab.errors import InputError
 from floatlab.formats import E2M1, E4M3, E8M0, FP16, FP32, FloatFormat, whole_number
 from floatlab.quantization.elements import Codebook, Element, Integers, SmallFloats
 from floatlab.quantization.packing import GgufBlocks, PartByPart
@@ -46,7 +47,7 @@ class Scheme:
     def bits_per_weight(self, shape: Sequence[int]) -> float:
         """What one weight of such a tensor costs, with its share of the scales."""
         if 0 in shape:
-            raise ValueError(f"a tensor of shape {tuple(shape)} has no weights")
+            raise InputError(f"a tensor of shape {tuple(shape)} has no weights")
         return 8 * self.nbytes(shape) / math.prod(map(int, shape))
 
 
@@ -82,7 +83,7 @@ def _checked_scale_format(fmt: FloatFormat) -> FloatFormat:
         raise TypeError(f"expected a scale format such as fl.FP16, not {fmt!r:.40}")
     fits = fmt.fraction_bits <= 23 and fmt.min_exponent >= -126 and fmt.max_exponent <= 127
     if not (fits and fmt.has_zero and fmt.specials in ("ieee", "nan_only")):
-        raise ValueError(f"{fmt} cannot hold these scales; use one like FP32, FP16, BF16 or E4M3")
+        raise InputError(f"{fmt} cannot hold these scales; use one like FP32, FP16, BF16 or E4M3")
     return fmt
 
 

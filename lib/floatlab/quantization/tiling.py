@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from floatlab.errors import InputError
 from floatlab.formats import whole_number
 
 Group = int | Literal["channel", "tensor"] | tuple[int, int]
@@ -31,7 +32,7 @@ def checked_group(group: Group) -> Group:
             return rows, columns
         return whole_number("length", group, 1, _LONGEST)
     except ValueError:
-        raise ValueError(
+        raise InputError(
             f'group is a length of 1 or more, "channel", "tensor" or (rows, columns), not {group!r}'
         ) from None
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats, round_to
+from floatlab.errors import InputError
 from floatlab.formats import E4M3, FP32, FloatFormat, whole_number
 
 
@@ -58,7 +59,7 @@ class DelayedScaling:
         algorithm: Literal["max", "most_recent"] = "max",
     ) -> None:
         if algorithm not in ("max", "most_recent"):
-            raise ValueError(f'algorithm is "max" or "most_recent", not {algorithm!r}')
+            raise InputError(f'algorithm is "max" or "most_recent", not {algorithm!r}')
         length = whole_number("history_length", history_length, 1, 2**20)
         self.fmt, self.algorithm = fmt, algorithm
         self.margin = whole_number("margin", margin, 0, 64)

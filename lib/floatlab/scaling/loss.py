@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.casting import round_to
+from floatlab.errors import InputError
 from floatlab.formats import FP32, whole_number
 
 FP16_OVERFLOW = 65520  # a scaled gradient of this size or more rounds to infinity
@@ -34,11 +35,11 @@ class DynamicScaler:
 
     def __post_init__(self) -> None:
         if not 0 <= self.scale <= FP32.max:
-            raise ValueError(f"a loss scale is a positive number that fits FP32, not {self.scale}")
+            raise InputError(f"a loss scale is a positive number that fits FP32, not {self.scale}")
         whole_number("growth_interval", self.growth_interval, 1, 2**31 - 1)
         whole_number("good_steps", self.good_steps, 0, self.growth_interval - 1)
         if not 0 < self.backoff_factor < 1 < self.growth_factor:
-            raise ValueError("backoff_factor must lie between 0 and 1, and growth_factor above 1")
+            raise InputError("backoff_factor must lie between 0 and 1, and growth_factor above 1")
         vars(self)["scale"] = float(np.float32(self.scale))  # frozen, so not by assignment
 
     def after(self, overflowed: bool) -> "DynamicScaler":

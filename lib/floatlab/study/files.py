@@ -4,6 +4,8 @@ import shutil
 from importlib import metadata
 from pathlib import Path
 
+from floatlab.errors import InputError
+
 FOLDERS = ("notebooks", "exercises", "solutions")
 DEFAULT_FOLDER = Path("my-course")
 FIRST_NOTEBOOK = "notebooks/00_start_here.ipynb"
@@ -35,7 +37,7 @@ def own_course() -> Path:
 def copy_course(target: Path) -> int:
     """Copy each notebook that `target` lacks, and count them. No file is ever replaced."""
     if target.exists() and not target.is_dir():
-        raise ValueError(f"{target} is a file; name a folder for the course")
+        raise InputError(f"{target} is a file; name a folder for the course")
     source = course_source()
     copied = 0
     for notebook in (path for name in FOLDERS for path in (source / name).rglob("*.ipynb")):

@@ -5,77 +5,139 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from floatlab.checks.notebook import Cell, code_cells
+from floatlab.errors import InputError
+from floatlab.grading.files import disk_file
+from floatlab.grading.notebook import Cell, read_cells
+from floatlab.sandbox.limits import Limits
 from floatlab.study.files import FIRST_NOTEBOOK, course_source
-from floatlab.study.runner import BLANK, PASSED, Runner
 
+if TYPE_CHECKING:
+    from floatlab.grading.grader import Graded
+    from floatlab.sandbox.launcher import Launcher
+
+PASSED, BLANK = "passed", "not answered yet"
 BAR_WIDTH = 20
 
 
 @dataclass(frozen=True)
+class CheckResult:
+    """`summary` is PASSED, BLANK, or what went wrong in one line."""
+
+    test: Cell
+    points: float
+    summary: str
+
+
+@dataclass(frozen=True)
 class Standing:
-    """`results` has one entry for each test cell. `problem` is set if the notebook is unusable."""
+    """One assignment. `problem` is set if its notebook is unusable."""
 
     notebook: Path
-    results: Sequence[tuple[Cell, str]] = ()
+    results: Sequence[CheckResult] = ()
     problem: str = ""
 
     @property
     def points(self) -> float:
-        return sum(test.points for test, result in self.results if result == PASSED)
+        return sum(result.points for result in self.results)
 
     @property
     def possible(self) -> float:
-        return sum(test.points for test, _ in self.results)
+        return sum(result.test.points or 0 for result in self.results)
 
     @property
     def started(self) -> bool:
-        return any(result != BLANK for _, result in self.results)
+        return any(result.summary != BLANK for result in self.results)
 
     @property
     def to_do(self) -> list[tuple[str, str]]:
-        unfinished = ((test, result) for test, result in self.results if result != PASSED)
-        return [(_title(test), result) for test, result in unfinished]
+        return [(_title(r.test), r.summary) for r in self.results if r.summary != PASSED]
 
 
 def _title(test: Cell) -> str:
     """The exercise that a test cell checks, as `fl.hint` names it, with its part."""
     found = re.search(r'check\(\s*"(\w+)"(?:.*part="(.+?)")?', test.source, re.DOTALL)
     if found is None:
-        return test.name
+        return test.grade_id
     return f"{found[1]} ({found[2]})" if found[2] else found[1]
 
 
 def standings(course: Path) -> Iterator[Standing]:
     folders = sorted(path for path in course.glob("exercises/[!.]*") if path.is_dir())
     if not folders:
-        raise ValueError(f"{course} has no exercises folder; `floatlab start` makes one")
-    with contextlib.closing(Runner()) as runner:
+        raise InputError(f"{course} has no exercises folder; `floatlab start` makes one")
+    with contextlib.ExitStack() as stack:
+        launchers: dict[Limits, Launcher] = {}
         for folder in folders:
-            notebook = folder / f"{folder.name}.ipynb"
             try:
-                yield Standing(notebook, _results(notebook, runner))
-            except (ValueError, FileNotFoundError) as error:
-                yield Standing(notebook, problem=str(error))
+                yield _standing(folder, launchers, stack)
+            except InputError as error:
+                yield Standing(folder / f"{folder.name}.ipynb", problem=str(error))
 
 
-def _results(notebook: Path, runner: Runner) -> list[tuple[Cell, str]]:
-    cells = code_cells(notebook)
+def _standing(
+    folder: Path, launchers: "dict[Limits, Launcher]", stack: contextlib.ExitStack
+) -> Standing:
     # The tests come from the installed course, so a deleted one still counts.
-    original = course_source() / "exercises" / notebook.parent.name / notebook.name
-    handed_out = code_cells(original) if original.exists() else []
-    tests = [cell for cell in handed_out or cells if cell.is_test]
-    if [cell.source for cell in cells] == [cell.source for cell in handed_out]:
-        return [(test, BLANK) for test in tests]
-    own = [cell for cell in cells if not cell.is_test]
-    results = runner.run([cell.source for cell in [*own, *tests]], notebook.parent.resolve())
+    installed = sorted((course_source() / "exercises" / folder.name).glob("*.ipynb"))
+    saved = sorted(folder.glob("[!.]*.ipynb"))
+    if not saved:
+        raise InputError("there is no notebook in its folder")
+    original = (installed or sorted(saved, key=lambda path: path.stem != folder.name))[0]
+    if installed and all(path.read_bytes() == original.read_bytes() for path in saved):
+        cells = read_cells(original.read_bytes())
+        tests = [c for c in cells if c.points is not None and not c.nbgrader.get("solution")]
+        return Standing(saved[0], [CheckResult(test, 0, BLANK) for test in tests if test.is_code])
+
+    # These import NumPy, which a learner who has not started need not wait for.
+    from floatlab.grading.assignment import Assignment
+    from floatlab.grading.choice import StudentFile, choose
+    from floatlab.grading.grader import Grader
+    from floatlab.sandbox.session import working_launcher
+
+    assignment = Assignment.load(original)
+    files = [StudentFile(disk_file(p.resolve(), p.resolve().parent), p.name) for p in saved]
+    chosen, _ = choose(files, assignment.inspect)
+    if chosen.problem:
+        raise InputError(chosen.problem)
+    limits = Limits.from_settings(assignment.metadata.get("floatlab", {}).get("limits", {}))
+    if limits not in launchers:
+        launchers[limits] = stack.enter_context(working_launcher(("landlock", "none"), limits))
+    graded = Grader(assignment, launchers[limits]).grade(read_cells(chosen.content))
+    results = {result.test.grade_id: result for result in _results(graded)}
+    return Standing(folder / chosen.name, [results[c.grade_id] for c in assignment.code("test")])
+
+
+def _results(graded: "Graded") -> Iterator[CheckResult]:
+    for place, cell in enumerate(graded.run.cells):
+        if cell.role == "test":
+            points = graded.scores.points[cell.grade_id] or 0
+            yield CheckResult(cell, points, _summary(graded, place))
+
+
+def _summary(graded: "Graded", test: int) -> str:
+    run, cell = graded.run, graded.run.cells[test]
+    if (trial := run.trials.get(test)) is None:
+        return "not run, because the cells above it took too long"
+    if not trial.failure:
+        return PASSED if trial.score == cell.points else f"{trial.score:g} of {cell.points:g}"
+    if cell.absent:
+        return "your notebook does not have this exercise"
     # A test of a cell that did not run can only say NameError. The cell's own error says more.
-    broken = {cell.name: why for cell, why in zip(own, results, strict=False) if why != PASSED}
-    return [
-        (test, result if result == PASSED else broken.get(_title(test).split()[0], result))
-        for test, result in zip(tests, results[len(own) :], strict=True)
-    ]
+    answer = _title(cell).split()[0]
+    own = (run.outputs[at] for at, other in enumerate(run.cells) if other.grade_id == answer)
+    errors = [output["traceback"] for outputs in own for output in outputs if "ename" in output]
+    verdict = getattr(trial.failure, "verdict", None)
+    if errors and cell.grade_id != answer and not (verdict and verdict.attempted):
+        return str(next((line for line in errors[-1] if not line.startswith(" ")), ""))
+    if verdict is None:
+        return str(trial.outputs[-1]["evalue"]).removeprefix("✗ ")
+    if not verdict.attempted:
+        return BLANK
+    if verdict.mistake:
+        return f'matches the mistake "{verdict.mistake}"'
+    return str(verdict.report.splitlines()[0].partition(": ")[2].removesuffix(" The simplest:"))
 
 
 def progress_report(course: Path) -> Iterator[str]:
@@ -90,7 +152,7 @@ def progress_report(course: Path) -> Iterator[str]:
 
 
 def _lines(standing: Standing) -> Iterator[str]:
-    name = f"{standing.notebook.stem:<22}"
+    name = f"{standing.notebook.parent.name:<22}"
     if standing.problem:
         yield f"{name} {standing.problem}"
     elif not standing.started:
@@ -108,8 +170,9 @@ def _next_step(course: Path, seen: list[Standing]) -> str:
     if standing is None:
         return "Every exercise passes. Well done."
     if standing.problem:
-        return f"Next: move {standing.notebook} away, and `floatlab start` gives you a new one."
-    lesson = course / "notebooks" / standing.notebook.name
+        away = f"move {standing.notebook} away, and " if standing.notebook.exists() else ""
+        return f"Next: {away}`floatlab start` gives you a new notebook."
+    lesson = course / "notebooks" / f"{standing.notebook.parent.name}.ipynb"
     if not any(each.started for each in seen) and (course / FIRST_NOTEBOOK).exists():
         return f"Next: read {course / FIRST_NOTEBOOK}, and then {lesson.name}."
     if not standing.started and lesson.exists():

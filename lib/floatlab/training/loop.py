@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import trange
 
 from floatlab.casting import Floats, Mode, round_to
+from floatlab.errors import InputError
 from floatlab.formats import FP32, FloatFormat, whole_number
 from floatlab.scaling.loss import DynamicScaler, unscale
 from floatlab.training.adam import Adam
@@ -80,7 +81,7 @@ def train(
     scaler = scale if isinstance(scale, DynamicScaler) else None
     now = scale.scale if isinstance(scale, DynamicScaler) else float(scale)
     if not (0 < now <= FP32.max and learning_rate > 0):
-        raise ValueError("the loss scale and the learning rate must be positive, and fit FP32")
+        raise InputError("the loss scale and the learning rate must be positive, and fit FP32")
 
     seed = start.seed if start else seed
     rng = np.random.default_rng(seed)

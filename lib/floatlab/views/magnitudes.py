@@ -9,6 +9,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from floatlab.casting import round_to, spacing
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 from floatlab.views import html
 from floatlab.views.chart import BLACK, ORANGE, RED, Axis, Band, Bars, Chart, Panel
@@ -40,7 +41,7 @@ class Magnitudes:
         sizes = np.abs(np.asarray(values, np.float64)).ravel()
         self.sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
         if not self.sizes.size:
-            raise ValueError("there is nothing to draw: every value is zero, infinite or NaN")
+            raise InputError("there is nothing to draw: every value is zero, infinite or NaN")
         bins = np.floor(np.log2(self.sizes) * BINS_IN_A_BINADE)
         bins, self.counts = np.unique(bins, return_counts=True)
         self.edges = 2.0 ** (np.stack([bins, bins + 1]) / BINS_IN_A_BINADE)

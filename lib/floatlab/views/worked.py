@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from floatlab.casting import Mode, Number, decode, encode, split_fields
 from floatlab.casting.inputs import read_numbers
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 from floatlab.parsing import parse_number
 from floatlab.views import html
@@ -40,7 +41,7 @@ def _exact(x: Number | str, fmt: FloatFormat, mode: Mode) -> Exact:
         return parse_number(x)
     given, too_wide = read_numbers(x)
     if given.ndim:
-        raise ValueError("explain works through one number; round_to takes many")
+        raise InputError("explain works through one number; round_to takes many")
     value = too_wide.get(0, given.item())
     if isinstance(value, Fraction) or value == 0 or not math.isfinite(value):
         return value

@@ -10,11 +10,11 @@ from markupsafe import Markup
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from floatlab.classroom.assignment import Assignment
-from floatlab.classroom.gradebook import Mark
-from floatlab.classroom.pages.markdown import prose_html
+from floatlab.classroom.nbgrader.gradebook import CellScore
+from floatlab.classroom.pages.markdown import comment_html, prose_html
 from floatlab.classroom.pages.render import template
-from floatlab.classroom.results import Result
+from floatlab.classroom.results import StudentResult
+from floatlab.grading.assignment import Assignment
 
 HEADING = re.compile(r"\s*(#{1,2}) +(.+)")
 MAX_HIGHLIGHTED = 20_000
@@ -27,8 +27,12 @@ class Block:
     name: str
     body: Markup
     outputs: list[dict[str, Any]]
-    mark: Mark
+    mark: CellScore
     blank: bool
+
+    @property
+    def comment(self) -> Markup:
+        return Markup(comment_html(self.mark.comment or ""))
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
 
     @property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[CellScore]:
         return [block.mark for block in self.blocks if block.mark.points is not None]
 
     @property
@@ -53,7 +57,7 @@ class Section:
 
 
 def feedback_page(
-    assignment: Assignment, result: Result, cells: list[dict[str, Any]], stamp: str
+    assignment: Assignment, result: StudentResult, cells: list[dict[str, Any]], stamp: str
 ) -> str:
     """`cells` are those of the graded notebook, in which a student's text is already safe."""
     # An answer and its tests stay under their own heading, wherever they had to be run.
@@ -64,20 +68,27 @@ def feedback_page(
         if original.role == "prose" and heading and heading[1] == "##":
             sections.append(Section(re.sub(r"[`*]", "", heading[2])))
         homes[original.grade_id or original.source] = sections[-1]
+    # The graded notebook has our cells whole, with hidden tests and mark schemes.
+    released = {
+        c.grade_id: c.source for c in assignment.cells if c.grade_id and c.with_hidden_parts
+    }
     section = sections[0]
     for cell in cells:
-        block = _block(cell, result)
+        block = _block(cell, result, released)
         if block.role != "own":
-            section = homes.get(block.name or "".join(cell["source"]), section)
+            section = homes.get(block.name or cell["source"], section)
         section.blocks.append(block)
     sections = [s for s in sections if s.marks or any(b.role != "prose" for b in s.blocks)]
     page = template("feedback")
     return page.render(name=assignment.name, result=result, sections=sections, stamp=stamp)
 
 
-def _block(cell: dict[str, Any], result: Result) -> Block:
-    source, about = "".join(cell["source"]), cell["metadata"]["floatlab"]
+def _block(cell: dict[str, Any], result: StudentResult, released: dict[str, str]) -> Block:
+    about = cell["metadata"]["floatlab"]
     grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+    source = cell["source"]
+    if about["role"] in ("prose", "locked"):
+        source = released.get(grade_id, source)
     if cell["cell_type"] == "code":
         body = "" if about["role"] == "test" else _highlighted(source)
     elif about["role"] == "prose":
@@ -85,16 +96,9 @@ def _block(cell: dict[str, Any], result: Result) -> Block:
         body = prose_html(source[heading.end() if heading else 0 :])
     else:
         body = source
-    outputs = [{key: _joined(item) for key, item in o.items()} for o in cell.get("outputs", [])]
-    mark = result.marks.get(grade_id, Mark())
+    outputs = cell.get("outputs", [])
+    mark = result.marks.get(grade_id, CellScore())
     return Block(about["role"], grade_id, Markup(body), outputs, mark, about["blank"])
-
-
-def _joined(item: Any) -> Any:
-    """nbformat stores text as lines with their ends. A traceback's lines have none."""
-    if isinstance(item, list):
-        return "".join(line if line.endswith("\n") else f"{line}\n" for line in item)
-    return item
 
 
 @lru_cache(maxsize=512)

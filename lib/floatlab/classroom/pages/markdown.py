@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 import mistune
+from math_core import LatexError, LatexToMathML
 
-from floatlab.classroom.cells import Cell
+from floatlab.grading.notebook import Cell
 
 MAX_MARKDOWN = 20_000  # Longer text is shown as it was typed, since parsing can take long.
 
@@ -43,20 +44,44 @@ class _Renderer(mistune.HTMLRenderer):
         return self.block_code(text)
 
 
-def _render(text: str, escape: bool, attachments: dict[str, Any]) -> str:
-    renderer = _Renderer(escape, attachments)
-    return str(mistune.create_markdown(renderer=renderer, plugins=["table", "math"])(text))
+class _InstructorsRenderer(_Renderer):
+    """Formulas become MathML, which a browser draws with no script."""
+
+    def inline_math(self, text: str) -> str:
+        return _mathml(text, is_block=False) or super().inline_math(text)
+
+    def block_math(self, text: str) -> str:
+        return _mathml(text, is_block=True) or super().block_math(text)
+
+
+def _mathml(latex: str, is_block: bool) -> str:
+    try:
+        return LatexToMathML().convert_with_local_state(latex, displaystyle=is_block)
+    except LatexError:
+        return ""
+
+
+def _render(text: str, renderer: _Renderer, hard_wrap: bool = False) -> str:
+    plugins = ["table", "math"]
+    return str(
+        mistune.create_markdown(renderer=renderer, plugins=plugins, hard_wrap=hard_wrap)(text)
+    )
 
 
 def student_html(cell: Cell) -> str:
     """One line of HTML, which Formgrader's own Markdown and MathJax then leave as it is."""
     body = f"<pre>{html.escape(cell.source)}</pre>"
     if len(cell.source) <= MAX_MARKDOWN:
-        body = _render(cell.source, True, dict(cell.attachments))
+        body = _render(cell.source, _Renderer(True, dict(cell.attachments)))
     body = body.strip().replace("\r", "").replace("\n", "&#10;")
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 @lru_cache(maxsize=256)
 def prose_html(text: str) -> str:
-    return _render(text, False, {})
+    return _render(text, _InstructorsRenderer(False, {}))
+
+
+def comment_html(text: str) -> str:
+    """A comment may quote the student's own text, so HTML in it stays text."""
+    return _render(text, _InstructorsRenderer(True, {}), hard_wrap=True)

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from floatlab.classroom.assignment import Assignment
-from floatlab.classroom.pages.overview import attention, common_mistakes, head_count
+from floatlab.classroom.changes import Change
+from floatlab.classroom.pages.overview import attention, common_mistakes, head_count, scores_so_far
 from floatlab.classroom.pages.render import template
-from floatlab.classroom.results import Result
+from floatlab.classroom.results import StudentResult
+from floatlab.grading.assignment import Assignment
 
 BANDS = 10
 
@@ -22,9 +23,11 @@ class Tally:
     scored: int
 
 
-def report_page(assignment: Assignment, results: Sequence[Result]) -> str:
-    scores = [result.score for result in results if result.score is not None]
-    max_score = results[0].max_score
+def report_page(
+    assignment: Assignment, results: Sequence[StudentResult], changes: Sequence[Change]
+) -> str:
+    scores, is_provisional = scores_so_far(results)
+    max_score = sum(cell.points or 0 for cell in assignment.cells)
     bands = Counter(min(int(BANDS * s / max_score), BANDS - 1) for s in scores if max_score)
     tallies = []
     for cell in assignment.cells:
@@ -38,6 +41,8 @@ def report_page(assignment: Assignment, results: Sequence[Result]) -> str:
         head_count=head_count(results),
         median=statistics.median(scores) if scores else None,
         max_score=max_score,
+        is_provisional=is_provisional,
+        changes=changes,
         bands=[bands[band] for band in range(BANDS)],
         tallies=sorted((t for t in tallies if t.scored), key=lambda t: -t.lost / t.scored),
         mistakes=common_mistakes(results),

@@ -2,29 +2,41 @@
 
 import os
 import statistics
+from typing import TYPE_CHECKING
 
 from floatlab.classroom.course import Course
-from floatlab.classroom.grading import Outcome
-from floatlab.classroom.pages.overview import attention, common_mistakes, head_count
+from floatlab.classroom.pages.overview import attention, common_mistakes, head_count, scores_so_far
+
+if TYPE_CHECKING:
+    from floatlab.classroom.grade import ClassRun
 
 MOST_REASONS = 15
 MOST_NAMES = 8
+MOST_CHANGES = 40
 
 
-def summary(course: Course, outcome: Outcome) -> str:
-    name, results = outcome.assignment, outcome.results
-    unchanged = sum(bool(result.marks) for result in results) - outcome.graded_now
-    lines = [f"{name}: {head_count(results)} ({outcome.graded_now} run now, {unchanged} unchanged)"]
-    if scores := [result.score for result in results if result.score is not None]:
+def summary(course: Course, run: "ClassRun") -> str:
+    name, results = run.assignment, run.results
+    unchanged = sum(bool(result.marks) for result in results) - run.graded_now
+    lines = [f"{name}: {head_count(results)} ({run.graded_now} run now, {unchanged} unchanged)"]
+    scores, is_provisional = scores_so_far(results)
+    if scores:
+        what = "Provisional scores" if is_provisional else "Scores"
         lines.append(
-            f"Scores out of {results[0].max_score:g}: median {statistics.median(scores):g}, "
+            f"{what} out of {results[0].max_score:g}: median {statistics.median(scores):g}, "
             f"lowest {min(scores):g}, highest {max(scores):g}"
         )
     for exercise, mistake, count in common_mistakes(results)[:1]:
         lines.append(f'Most common mistake: "{mistake}" in {exercise} ({count})')
-    if outcome.broken_tests:
-        failed = ", ".join(outcome.broken_tests)
-        lines += ["", f"Check before you publish: the worked solution fails {failed}."]
+    if run.remarks:
+        lines += ["", *run.remarks]
+    if run.changes:
+        lines += ["", "Changed since the last run:"]
+        lines += [
+            f"  {c.who}: {c.before} -> {c.after} - {c.why}" for c in run.changes[:MOST_CHANGES]
+        ]
+        if len(run.changes) > MOST_CHANGES:
+            lines.append(f"  ... and {len(run.changes) - MOST_CHANGES} more, in the report")
     groups = attention(results)
     for heading, reasons in groups.items():
         lines += ["", f"{heading}:"]
@@ -34,12 +46,17 @@ def summary(course: Course, outcome: Outcome) -> str:
         if len(reasons) > MOST_REASONS:
             lines.append(f"  ... and {len(reasons) - MOST_REASONS} more, in the report")
     if not groups:
-        lines.append("Nobody needs attention.")
+        lines += ["", "Nobody needs attention."]
     places = {
         "Grades": course.root / "grades" / f"{name}.csv",
         "Report": course.root / "grades" / f"{name}.html",
+        "Attempts": course.root / "grades" / f"{name}-attempts.csv",
         "Feedback": os.path.join(course.folder("feedback"), "STUDENT", name, ""),  # noqa: PTH118
     }
     lines += ["", *(f"{label + ':':<10}{path}" for label, path in places.items())]
-    # A student's name or file name must not be able to steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """A student's name or file name must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() else "?" for c in line)

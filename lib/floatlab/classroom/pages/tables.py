@@ -4,7 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from floatlab.classroom.results import Result
+from floatlab.classroom.attempts import Attempt, by_student, counted
+from floatlab.classroom.results import StudentResult
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -24,7 +25,19 @@ def points(value: float | None) -> str:
     return "" if value is None else f"{value:.10g}"
 
 
-def grades_csv(results: Iterable[Result]) -> str:
+def attempts_csv(attempts: Iterable[Attempt]) -> str:
+    rows = []
+    for student, theirs in sorted(by_student(attempts).items()):
+        counts = counted(theirs)
+        for each in theirs:
+            state = "counts" if each is counts else "withdrawn" if each.withdrawn else ""
+            times = each.first_seen, each.submitted, each.order or None
+            rows.append([student, each.filename, state, each.source, *times, each.problem])
+    header = ["student", "file", "state", "source", "first_seen", "submitted", "order", "problem"]
+    return to_csv(header, rows)
+
+
+def grades_csv(results: Iterable[StudentResult]) -> str:
     rows = (
         [
             each.student,

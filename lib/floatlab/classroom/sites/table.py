@@ -5,13 +5,18 @@ import io
 import re
 import unicodedata
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from floatlab.classroom.sites.files import MB, open_zip
+from floatlab.classroom.names import squash
+from floatlab.errors import InputError
+from floatlab.grading.files import MB, open_zip
 
 MAX_TABLE_BYTES = 50 * MB
 MAX_CELLS = 5_000_000
+HEADER_SEARCH_ROWS = 30  # People add titles and notes above the header.
+NUMBER = re.compile(r"\d+(?:[.,'\s]\d+)*")
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -31,6 +36,20 @@ class Table:
         cells = self.rows[row]
         return unicodedata.normalize("NFC", cells[column].strip()) if column < len(cells) else ""
 
+    def id(self, row: int, column: int) -> str:
+        """An id as it was before a spreadsheet took it for a number."""
+        text = _plain_text(self.cell(row, column))
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", text, re.IGNORECASE):
+            raise InputError(
+                f"row {row + 1}: a spreadsheet rounded the id to {text}; export it again"
+            )
+        if re.fullmatch(r"\d{1,3}([.,'\s]\d{3})+|\d+[.,]00?", text):
+            return f"{read_number(text):.0f}"
+        return text
+
+    def name(self, row: int, columns: Iterable[int]) -> str:
+        return " ".join(" ".join(_plain_text(self.cell(row, i)) for i in columns).split())
+
     def put(self, row: int, column: int, text: str) -> None:
         self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
         self.rows[row][column] = text
@@ -41,6 +60,15 @@ class Table:
     def headings(self, row: int) -> list[str]:
         """A row as headings to compare: "SIS User ID" and "sis_user_id" are one."""
         return [squash(cell) for cell in self.rows[row]]
+
+    def find(self, header: int, *wanted: str) -> list[int]:
+        """The columns that have these headings."""
+        headings = self.headings(header)
+        return [headings.index(heading) for heading in wanted if heading in headings]
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.lower() in ("ascii", "utf-8", "utf-8-sig")
 
     def to_bytes(self) -> bytes:
         text = io.StringIO()
@@ -55,18 +83,28 @@ class Table:
         return text.getvalue().encode(self.encoding)
 
 
-def squash(text: str) -> str:
-    """Letters and digits only, without case or accents."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
+def read_number(text: str) -> float | None:
+    """Reads "10", "10,00", "1,000.00" or "1.000,00". Three digits after a mark are thousands."""
+    if not NUMBER.fullmatch(text):
+        return None
+    whole, decimals = re.fullmatch(r"(.*?)(?:[.,](\d\d?|\d{4,}))?", text).groups()  # type: ignore[union-attr]
+    return float(re.sub(r"\D", "", whole) + "." + (decimals or "0"))
+
+
+def _plain_text(cell: str) -> str:
+    """Undo the two ways of telling a spreadsheet that a cell is text: ="..." and a leading '."""
+    return re.sub(r"""^="(.*)"$|^'(?=[=+@\d-])(.*)""", r"\1\2", cell, flags=re.DOTALL)
 
 
 def read_tables(path: Path) -> list[Table]:
     """A text file's one table, or a table for each sheet of a workbook, whatever it is named."""
+    if not path.is_file():
+        raise InputError("there is no such file")
     if path.stat().st_size > MAX_TABLE_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_TABLE_BYTES // MB} MB")
+        raise InputError(f"it is larger than the limit of {MAX_TABLE_BYTES // MB} MB")
     data = path.read_bytes()
     if data.startswith(OLD_EXCEL):
-        raise ValueError("it is an old or locked Excel workbook; save it as .xlsx or CSV")
+        raise InputError("it is an old or locked Excel workbook; save it as .xlsx or CSV")
     return _read_workbook(data) if data.startswith(b"PK\x03\x04") else [_read_text(data)]
 
 
@@ -76,8 +114,11 @@ def _read_text(data: bytes) -> Table:
 
     encoding = chardet.detect(data, max_bytes=MAX_TABLE_BYTES)["encoding"]
     if encoding is None or data.startswith(b"%PDF"):
-        raise ValueError("it is neither text nor an .xlsx workbook")
-    text = data.decode(encoding)
+        raise InputError("it is neither text nor an .xlsx workbook")
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise InputError('its text is damaged; save it again as "CSV UTF-8"') from error
     dialect = clevercsv.Sniffer().sniff(
         text[:20_000].replace("\0", ""), delimiters=[",", ";", "\t"]
     )
@@ -87,7 +128,7 @@ def _read_text(data: bytes) -> Table:
     try:
         rows = list(reader)
     except csv.Error as error:
-        raise ValueError(f"line {reader.line_num} has a misplaced quote ({error})") from error
+        raise InputError(f"line {reader.line_num} has a misplaced quote ({error})") from error
     newline = re.search(r"\r\n|\n|\r", text)
     quote_all = text.startswith('"' + f'"{delimiter}"'.join(rows[0]) + '"') if rows else False
     return Table(rows, encoding, delimiter, newline[0] if newline else "\r\n", quote_all)
@@ -98,7 +139,7 @@ def _read_workbook(data: bytes) -> list[Table]:
 
     with open_zip(data) as archive:
         if sum(info.file_size for info in archive.infolist()) > MAX_TABLE_BYTES:
-            raise ValueError(f"the workbook expands past the limit of {MAX_TABLE_BYTES // MB} MB")
+            raise InputError(f"the workbook expands past the limit of {MAX_TABLE_BYTES // MB} MB")
     tables, cells = [], 0
     try:
         for sheet in openpyxl.load_workbook(io.BytesIO(data), True, data_only=True).worksheets:
@@ -106,10 +147,10 @@ def _read_workbook(data: bytes) -> list[Table]:
             tables.append(Table(from_workbook=True))
             for row in sheet.iter_rows(values_only=True):
                 if (cells := cells + len(row) + 1) > MAX_CELLS:
-                    raise ValueError(f"the workbook has more than {MAX_CELLS:,} cells")
+                    raise InputError(f"the workbook has more than {MAX_CELLS:,} cells")
                 tables[-1].rows.append([_as_text(value) for value in row])
     except (KeyError, OSError, SyntaxError, zipfile.BadZipFile) as error:
-        raise ValueError("it is a zip, but not an .xlsx workbook that can be read") from error
+        raise InputError("it is a zip, but not an .xlsx workbook that can be read") from error
     for table in tables:
         width = max(map(len, table.rows), default=0)
         table.rows = [row + [""] * (width - len(row)) for row in table.rows]

@@ -1,0 +1,206 @@
+"""`floatlab grade`: record the attempts, grade what has changed, and write up the results."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+
+from tqdm import tqdm
+
+import floatlab
+from floatlab.classroom.attempts import Attempt, arrival, by_student, counted
+from floatlab.classroom.changes import Change, find_changes, remember_reported
+from floatlab.classroom.course import Course
+from floatlab.classroom.download import Download
+from floatlab.classroom.intake import Intake, read_intake
+from floatlab.classroom.nbgrader import folders
+from floatlab.classroom.pages.publish import publish
+from floatlab.classroom.parallel import in_parallel
+from floatlab.classroom.records import Grading, Records
+from floatlab.classroom.results import StudentResult, read_results
+from floatlab.classroom.students_version import prepare
+from floatlab.grading.grader import Grader
+from floatlab.grading.notebook import read_cells
+from floatlab.grading.scores import Scores
+from floatlab.sandbox.launcher import Launcher
+from floatlab.storage import digest, folder_digest, write_whole
+
+BATCH = 25  # Results in one transaction. A killed run has at most this many to do again.
+tqdm.monitor_interval = 0  # Its watcher thread would not survive a fork.
+
+
+@dataclass(frozen=True)
+class ClassRun:
+    assignment: str
+    results: list[StudentResult]
+    graded_now: int
+    changes: list[Change]
+    remarks: list[str]
+
+
+def grade_class(
+    course: Course,
+    name: str,
+    launcher: Launcher,
+    download: Download | None = None,
+    roster: Path | None = None,
+    *,
+    force: bool = False,
+    withdraw: bool = False,
+    added: str | None = None,
+) -> ClassRun:
+    """`added` is "zero" or "full": the points for exercises that a student's copy lacks."""
+    with course.locked():
+        assignment = prepare(course, name)
+        with read_intake(
+            course, assignment, download, roster, force=force, withdraw=withdraw
+        ) as intake:
+            students = by_student(intake.attempts)
+            counting = {
+                s: attempt for s, theirs in students.items() if (attempt := counted(theirs))
+            }
+            basis = _basis(course, name)
+            # A machine that cannot isolate students' code is found out here, before any change.
+            needs_grader = force or _outdated(intake, counting, basis)
+            grader = Grader(assignment, launcher, course.seed(name)) if needs_grader else None
+            _remember_earlier_scores(course, name)
+            intake.record()
+
+        remarks, jobs = [intake.remark] if intake.remark else [], []
+        if grader:
+            jobs = list(counting.values()) if force else _outdated(intake, counting, basis)
+            remarks += _keep_edited_notebooks(intake, jobs)
+            _grade_all(course, grader, jobs, basis)
+            if failed := ", ".join(grader.failed_by_solution):
+                remarks.append(f"Check before you publish: the worked solution fails {failed}.")
+        with course.gradebook() as book:
+            _settle_added(Records(book, name), added)
+            book.put_times(name, {s: arrival(a, students[s])[0] for s, a in counting.items()})
+        results = read_results(course, name)
+        changes = list(find_changes(results, counting))
+        publish(course, assignment, results, intake.attempts, changes)
+        with course.gradebook() as book:
+            book.put_penalties(name, {result.student: result.penalty for result in results})
+            remember_reported(Records(book, name), results)
+    return ClassRun(name, results, len(jobs), changes, remarks)
+
+
+def _basis(course: Course, name: str) -> Grading:
+    """All that a score depends on besides the notebook."""
+    library = folder_digest(Path(floatlab.__file__).parent, "*.py")
+    versions = sys.version_info[:2], metadata.version("numpy")
+    rest = library, course.seed(name), course.limits, course.sandbox, versions
+    return Grading(
+        source_digest=folder_digest(course.source / name), basis=digest(repr(rest).encode())
+    )
+
+
+def _outdated(intake: Intake, counting: Mapping[str, Attempt], basis: Grading) -> list[Attempt]:
+    """The counted attempts whose scores are absent or out of date."""
+    course, assignment = intake.course, intake.assignment
+    with course.gradebook() as book:
+        gradings = Records(book, assignment.name).gradings()
+        scored = book.students_with_scores(assignment.name)
+
+    def is_current(attempt: Attempt) -> bool:
+        last = gradings.get(attempt.student, Grading())
+        return (
+            (last.digest, last.source_digest, last.basis, last.failure)
+            == (attempt.digest, basis.source_digest, basis.basis, "")
+            and attempt.student in scored
+            and folders.is_as_graded(folders.autograded_path(course, assignment, attempt.student))
+        )
+
+    return [attempt for attempt in counting.values() if not is_current(attempt)]
+
+
+def _remember_earlier_scores(course: Course, name: str) -> None:
+    """Scores that no run has reported, as after an upgrade, are what this run is compared with."""
+    with course.gradebook() as book:
+        records = Records(book, name)
+        if any(each.digest and not each.reported for each in records.gradings().values()):
+            results = read_results(course, name)
+            remember_reported(records, [each for each in results if not each.grading.reported])
+
+
+def _keep_edited_notebooks(intake: Intake, jobs: list[Attempt]) -> list[str]:
+    """Grading writes over the live notebook, in which the instructor may have saved changes."""
+    remarks, course = [], intake.course
+    for job in jobs:
+        path = folders.autograded_path(course, intake.assignment, job.student)
+        if path.is_file() and not folders.is_as_graded(path):
+            content = path.read_bytes()
+            copy = (
+                course.root / "backups" / job.student / f"{path.stem}-{digest(content)[:8]}.ipynb"
+            )
+            write_whole(copy, content)
+            remarks.append(f"Changes to a live notebook affect no grade. Yours are kept in {copy}.")
+    return remarks
+
+
+def _grade_all(course: Course, grader: Grader, jobs: list[Attempt], basis: Grading) -> None:
+    assignment = grader.assignment
+    worth = {cell.grade_id: cell.points for cell in assignment.cells if cell.points is not None}
+
+    def grade(attempt: Attempt) -> tuple[Attempt, Scores | str]:
+        content = course.attempt_path(assignment.name, attempt).read_bytes()
+        try:
+            graded = grader.grade(read_cells(content))
+        except OSError:  # The machine's fault, and everyone's problem.
+            raise
+        except Exception as error:  # One strange notebook must not stop the class.
+            return attempt, f"the grader failed on this notebook: {error!r:.200}"
+        path = folders.autograded_path(course, assignment, attempt.student)
+        folders.write_autograded(path, graded.run)
+        return attempt, graded.scores
+
+    with course.gradebook() as book:
+        earlier = Records(book, assignment.name).gradings()
+    with contextlib.closing(in_parallel(grade, jobs)) as running:
+        done = iter(tqdm(running, "Grading", len(jobs), leave=False, disable=None))
+        while batch := list(itertools.islice(done, BATCH)):
+            with course.gradebook() as book:
+                records = Records(book, assignment.name)
+                for attempt, scores in batch:
+                    last = earlier.get(attempt.student, Grading())
+                    _store(records, attempt, scores, last, replace(basis, worth=worth))
+
+
+def _store(
+    records: Records, attempt: Attempt, scores: Scores | str, last: Grading, basis: Grading
+) -> None:
+    """The scores, and how they came about, land in one transaction."""
+    if isinstance(scores, str):
+        return records.put_grading(attempt.student, replace(last, failure=scores))
+    book, name, student = records.book, records.assignment, attempt.student
+    book.add_student(student, attempt.name)
+    book.put_scores(name, student, scores.points, scores.unanswered)
+    is_other_work = last.digest != attempt.digest
+    changed = [cell for cell, points in basis.worth.items() if last.worth.get(cell) != points]
+    outdated = book.flag_marks(name, student, basis.worth if is_other_work else changed)
+    grading = replace(
+        basis,
+        digest=attempt.digest,
+        typed_id=scores.typed_id,
+        notes=scores.notes,
+        mistakes=scores.mistakes,
+        absent=scores.absent,
+        outdated_marks=last.outdated_marks | outdated,
+        reported=last.reported,
+    )
+    records.put_grading(student, grading)
+
+
+def _settle_added(records: Records, added: str | None) -> None:
+    """The decision is kept, so it also holds for those who hand in an old copy later."""
+    state, gradings = records.state(), records.gradings()
+    if added:
+        state.added |= {cell: added for each in gradings.values() for cell in each.absent}
+        records.put_state(state)
+    for student, grading in gradings.items():
+        for cell in state.added.keys() & grading.absent:
+            points = grading.worth[cell] if state.added[cell] == "full" else 0.0
+            records.book.put_score(records.assignment, student, cell, points)

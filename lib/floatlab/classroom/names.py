@@ -1,0 +1,44 @@
+"""Students' ids and names, as they are spelled by sites, spreadsheets and people."""
+
+import hashlib
+import re
+import unicodedata
+
+
+def safe_id(text: str) -> str:
+    """An id that is safe as a folder name, in a glob, in a URL and in a spreadsheet.
+
+    A text that has to change gets a digest of the original, so two ids never become one.
+    """
+    text = unicodedata.normalize("NFC", text)
+    safe = re.sub(r"[^\w .@()+-]|^\W|[ .]$", "_", text)[:60]
+    if safe == text and text:
+        return text
+    return f"{safe[:50] or '_'}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def squash(text: str) -> str:
+    """Letters and digits only, without case or accents."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def name_keys(name: str) -> set[str]:
+    """The name from each word on, since Canvas writes Ada de Souza as "desouzaada"."""
+    words = [squash(word) for word in re.split(r"[\s,_]+", name)]
+    return {"".join(words[n:] + words[:n]) for n in range(len(words))} - {""}
+
+
+def may_be_one_person(one: str, other: str) -> bool:
+    """Do two names share a word? A nickname or a new surname still leaves one."""
+    if not squash(one) or not squash(other):
+        return True
+    return any(
+        len(word.encode()) > 1 and word in squash(whole)
+        for name, whole in ((one, other), (other, one))
+        for word in [squash(name), *map(squash, re.split(r"[\s,]+", name))]
+    )
+
+
+def name_and_id(name: str, student: str) -> str:
+    """A site's id is often a bare number, so the name goes with it."""
+    return student if name in ("", student) else f"{name} ({student})"

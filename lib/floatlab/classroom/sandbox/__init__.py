@@ -1,1 +1,0 @@
-"""Running a student's code in a process that can reach nothing but its own scratch folder."""

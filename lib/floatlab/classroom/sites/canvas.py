@@ -1,0 +1,127 @@
+"""Canvas: `kingada_LATE_101_9001_hw.ipynb` is user 101's attachment 9001, handed in late."""
+
+import re
+import statistics
+from collections import defaultdict
+from dataclasses import replace
+
+from floatlab.classroom.names import safe_id, squash
+from floatlab.classroom.sites.site import Column, GradeSheet, Match, Person, Site, Upload
+from floatlab.classroom.sites.table import Table, read_number
+
+_UPLOAD = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<typed>text|link)\.html)"
+# The student chooses the end of the name, so this takes the earliest match.
+PATTERN = re.compile(
+    r"(?:(?P<hidden_late>LATE_)?(?P<anonymous>anon_[A-Za-z0-9]{5})"
+    rf"|(?P<name>.*?)_(?P<late>(?i:late)_)?(?P<id>[1-9]\d*))_{_UPLOAD}",
+    re.DOTALL,
+)
+WITH_A_DATE = re.compile(r".*?_(19|20)\d\d_1[0-2]_[0-3]?\d(\D.*)?", re.DOTALL)
+IDENTITY = (
+    "student",
+    "lastname",
+    "firstname",
+    "id",
+    "sisuserid",
+    "sisloginid",
+    "integrationid",
+    "rootaccount",
+    "section",
+)
+
+
+def read_uploads(matches: list[Match]) -> list[Upload]:
+    """`quill_2_101_9001_hw` may be quill's `9001_hw`, or quill_2's `hw`. The others decide."""
+    first = [_upload(match) for match in matches]
+    second = list(map(_with_longer_name, matches, first))
+    names = defaultdict(set)
+    for upload in first:
+        names[upload.student].add(upload.name)
+    # Canvas numbers attachments as they come, so those of one download are close together.
+    sure = [one.order for one, other in zip(first, second, strict=True) if one.order and not other]
+    usual = statistics.median(sure) if sure else 0
+
+    def is_usual(upload: Upload) -> bool:
+        return usual / 4 < upload.order < usual * 4
+
+    def likelier(one: Upload, other: Upload | None) -> Upload:
+        if other is None or is_usual(one):
+            return one
+        return other if is_usual(other) or len(names[one.student]) > 1 else one
+
+    return list(map(likelier, first, second))
+
+
+def _upload(match: Match) -> Upload:
+    found = match.found
+    return Upload(
+        match.file,
+        student=safe_id(found["id"] or found["anonymous"]),
+        name=found["name"] or found["anonymous"] or found["id"],
+        filename=match.filename(found["file"]) or f"{found['typed']}.html",
+        site="canvas",
+        late=bool(found["late"] or found["hidden_late"]),
+        order=int(found["attachment"] or 0),
+    )
+
+
+def _with_longer_name(match: Match, upload: Upload) -> Upload | None:
+    """The reading in which the first number is the end of the student's name, if there is one."""
+    rest = re.fullmatch(_UPLOAD, match.found["file"] or "", re.DOTALL)
+    if not rest or upload.late or match.found["anonymous"]:
+        return None
+    return replace(
+        upload,
+        student=str(upload.order),
+        name=f"{upload.name}_{upload.student}",
+        filename=match.filename(rest["file"]) or rest[0],
+        order=int(rest["attachment"] or 0),
+    )
+
+
+def read_sheet(table: Table, header: int) -> GradeSheet | None:
+    headings = table.headings(header)
+    names = table.find(header, "student") or table.find(header, "firstname", "lastname")
+    titled = {
+        index: found[1]
+        for index in range(len(headings))
+        if (found := re.fullmatch(r"(.*?)\s*\(\d+\)", table.cell(header, index), re.DOTALL))
+    }
+    is_canvas = titled or "sisloginid" in headings or {"student", "section"} <= set(headings)
+    if not (names and "id" in headings and is_canvas):
+        return None
+    others = table.find(header, "sisloginid", "sisuserid", "integrationid")
+    people, points = [], None
+    for row in table.filled_rows(after=header):
+        name, student = table.name(row, names), table.id(row, headings.index("id"))
+        if squash(name) == "pointspossible":
+            points = row
+        elif student and squash(student) != "id" and name not in ("Student, Test", "Test Student"):
+            people.append(Person(row, student, name, tuple(table.cell(row, i) for i in others)))
+    columns = [
+        Column(index, table.cell(header, index), title, table.cell(points, index) if points else "")
+        for index, title in titled.items()
+    ]
+    # Totals are marked "(read only)", and one for a grading period may end in "(2026)".
+    columns = [column for column in columns if not column.maximum.startswith("(")]
+    identity = table.find(header, *IDENTITY)
+    header_rows = [header, points] if points else [header]
+    return GradeSheet(SITE, table, header_rows, people, names, columns, identity)
+
+
+def upload_advice(table: Table) -> list[str]:
+    if table.is_utf8 and table.delimiter in ",;":
+        return []
+    return ['Canvas reads only UTF-8 CSV: save the file as "CSV UTF-8" to upload it.']
+
+
+SITE = Site(
+    "Canvas",
+    "gradebook export",
+    PATTERN,
+    read_uploads,
+    read_sheet,
+    read_number,
+    upload_advice,
+    WITH_A_DATE,
+)

@@ -1,0 +1,88 @@
+"""Reading a notebook that anyone may have written."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from floatlab.errors import InputError
+
+MAX_CELLS = 2000
+MAX_CHARACTERS = 1_000_000  # Of code and text together. Outputs do not count.
+
+# "given" is a code cell that the instructor left unlocked. "own" is one that the student added.
+Role = Literal["prose", "locked", "given", "answer", "test", "own"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    is_code: bool
+    source: str
+    id: str = ""
+    nbgrader: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
+    role: Role = "own"
+    ran_without_error: bool = False  # As the notebook was saved.
+    with_hidden_parts: str = ""  # The instructor's text, with hidden tests or a mark scheme.
+    blank: bool = False  # An answer that is still its stub.
+    absent: bool = False  # Of an exercise that the student's notebook has no trace of.
+
+    @property
+    def whole_source(self) -> str:
+        return self.with_hidden_parts or self.source
+
+    @property
+    def grade_id(self) -> str:
+        return str(self.nbgrader.get("grade_id", ""))
+
+    @property
+    def points(self) -> float | None:
+        scored = self.nbgrader.get("grade") or self.nbgrader.get("task")
+        return float(self.nbgrader["points"]) if scored else None
+
+
+def read_cells(content: bytes) -> list[Cell]:
+    """A notebook's cells without their outputs. InputError says why it is not a notebook."""
+    if not content.strip():
+        raise InputError("the file is empty")
+    if content.startswith(b"%PDF"):
+        raise InputError("it is a PDF, not a notebook")
+    if content.lstrip().startswith(b"<"):
+        raise InputError("it is a web page, not a notebook")
+    try:
+        notebook = json.loads(content)
+    except (ValueError, RecursionError):
+        raise InputError("it is not valid JSON: not a notebook, or one that is cut short") from None
+    listed = _dict(notebook).get("cells")
+    if not isinstance(listed, list):
+        raise InputError("it is JSON, but not a notebook (it has no cells)")
+    if len(listed) > MAX_CELLS:
+        raise InputError(f"it has more than {MAX_CELLS:,} cells")
+    cells = [_cell(cell) for cell in listed if isinstance(cell, dict)]
+    if sum(len(cell.source) for cell in cells) > MAX_CHARACTERS:
+        raise InputError(f"its code and text are longer than {MAX_CHARACTERS:,} characters")
+    return cells
+
+
+def _cell(cell: dict[str, Any]) -> Cell:
+    source = cell.get("source") or ""
+    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+    outputs = cell.get("outputs")
+    has_run = isinstance(cell.get("execution_count"), int) and isinstance(outputs, list)
+    kinds = (_dict(output).get("output_type") for output in (has_run and outputs) or ())
+    return Cell(
+        cell.get("cell_type") == "code",
+        text.encode("utf-8", "replace").decode().replace("\r\n", "\n"),
+        str(cell.get("id", "")),
+        _dict(_dict(cell.get("metadata")).get("nbgrader")),
+        _dict(cell.get("attachments")),
+        ran_without_error=has_run and "error" not in kinds,
+    )
+
+
+def _dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def squeeze(source: str) -> str:
+    """A cell's text without the spacing, which editors and formatters change."""
+    return "".join(source.split())
