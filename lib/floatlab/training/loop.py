@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
-from tqdm.auto import trange
 
 from floatlab.casting import Floats, Mode, round_to
 from floatlab.errors import InputError
 from floatlab.formats import FP32, FloatFormat, whole_number
+from floatlab.progress_bar import progress_bar
 from floatlab.scaling.loss import DynamicScaler, unscale
 from floatlab.training.adam import Adam
 from floatlab.training.network import (
@@ -91,7 +91,7 @@ def train(
     store = _store_in(fmt)
     run = _blank_run(_name(fmt, scale, master, update_mode), seed, weights, steps)
 
-    for step in trange(steps, desc=run.name, unit="step", leave=False, disable=not progress):
+    for step in progress_bar(range(steps), run.name, progress, unit="step"):
         run.losses[step], gradients = loss_and_gradients(weights, inputs, targets, store, now)
         run.peaks[step] = float(np.abs(gradients.parameters).max()) / now if now else np.nan
         overflowed = not np.isfinite(run.peaks[step])

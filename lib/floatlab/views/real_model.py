@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from markupsafe import Markup
-from tqdm.auto import tqdm
 
 from floatlab.casting import Floats, round_to
 from floatlab.formats import E4M3, FP16
@@ -15,6 +14,7 @@ from floatlab.models import sample
 from floatlab.models.measures import output_error
 from floatlab.models.survey import overflows, survey_tensor
 from floatlab.models.tensors import Tensor
+from floatlab.progress_bar import progress_bar
 from floatlab.quantization import Scheme, int_scheme, quantize, relative_error
 from floatlab.views import html
 from floatlab.views.chart import (
@@ -54,7 +54,7 @@ class Result(NamedTuple):
 
 def progress(items: Iterable[Item]) -> Iterable[Item]:
     """`items`, with a progress bar while a loop goes through them."""
-    return tqdm(items)
+    return progress_bar(items)
 
 
 @lru_cache(maxsize=256)

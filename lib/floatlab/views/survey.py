@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
-from tqdm.auto import tqdm
 
 from floatlab.memory.costs import Precision
 from floatlab.models import survey as measuring
 from floatlab.models.survey import USUAL, Loss, Survey, TensorSurvey
 from floatlab.models.tensors import Tensor
+from floatlab.progress_bar import progress_bar
 from floatlab.views.html import join, paragraph, strong, styled, table
 from floatlab.views.sizes import in_bytes
 from floatlab.views.text import text_table
@@ -53,7 +53,7 @@ def survey(
 def _with_progress(tensors: Sequence[Tensor]) -> Iterable[Tensor]:
     total = sum(tensor.nbytes for tensor in tensors)
     quick = total < 20_000_000
-    with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=quick or None) as bar:
+    with progress_bar(tensors, shown=not quick, total=total, unit="B", unit_scale=True) as bar:
         for tensor in tensors:
             yield tensor
             bar.update(tensor.nbytes)
