@@ -10,6 +10,7 @@ import nbformat
 import pytest
 from IPython.utils.capture import capture_output
 
+from floatlab.explorers.controls import Bits, NumberBox, Slider
 from floatlab.explorers.explorer import Explorer
 from floatlab.views.chart import Chart, Line, Points
 from shell_kit import fresh_shell
@@ -66,14 +67,24 @@ def assert_readable(chart):
     assert len({mark.style for mark in series}) < 2 or any(mark.label for mark in series)
 
 
-def settings_to_try(explorer):
+def extremes(control):
+    """The settings that a view must cope with."""
+    if isinstance(control, NumberBox):
+        return ["0", "-0", "-1/3", "2^-24", "1e-400", "-1e400", "inf", "nan"]
+    if isinstance(control, Bits):
+        top, last = 2**control.fmt.bits, control.fmt.max_code
+        return [control.setting_for(c) for c in (0, 1, last, (last + 1) % top, top // 2, top - 1)]
+    every = list(control.settings)
+    return [every[0], every[-1]] if isinstance(control, Slider) else every
+
+
+def states_to_try(explorer):
     """Each control at each extreme with the rest as they start, then every pair of ends."""
-    start = {name: control.input.value for name, control in explorer.controls.items()}
-    extremes = {name: control.extremes() for name, control in explorer.controls.items()}
-    for name, values in extremes.items():
-        yield from (start | {name: value} for value in values)
-    for ends in itertools.product(*[(values[0], values[-1]) for values in extremes.values()]):
-        yield dict(zip(extremes, ends, strict=True))
+    controls = explorer.controls.values()
+    start = [control.start for control in controls]
+    for index, control in enumerate(controls):
+        yield from ([*start[:index], each, *start[index + 1 :]] for each in extremes(control))
+    yield from itertools.product(*[(each[0], each[-1]) for each in map(extremes, controls)])
     yield start
 
 
@@ -93,12 +104,11 @@ class Runs:
         assert len(lesson.explorers) >= 2
         for explorer in lesson.explorers:
             seen = set()
-            for settings in settings_to_try(explorer):
-                explorer.set(**settings)
-                assert explorer.problem.value == "", (explorer.title, settings)
-                seen.add((bytes(explorer.image.value), explorer.words.value))
-                if explorer.chart:
-                    assert_readable(explorer.chart)
+            for state in states_to_try(explorer):
+                chart, words = explorer.picture(state)
+                seen.add((chart and chart.svg(), words))
+                if chart:
+                    assert_readable(chart)
             assert len(seen) > 1, f"nothing changes in {explorer.title!r}"
 
     def test_figures_are_readable(self, lesson):

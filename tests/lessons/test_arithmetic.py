@@ -66,15 +66,15 @@ class TestArithmetic(LessonTests):
         lesson.says("`{}` and `{}` stop at".format(*stop))
         assert lesson["low"] < lesson["terms"].sum() < lesson["high"]
         for x, text in ((2.125, "2 (75.0%) or 2.5 (25.0%)"), (-3.625, "-inf (25.0%) or -3.5")):
-            assert text in lesson.explorers[1].set(x=x).words.value
+            assert text in lesson.explorers[1].set(x=x).words
 
     def test_stochastic_rounding(self, lesson):
         assert lesson["draws"].mean() == pytest.approx(256.5, abs=0.02)
         lesson.says(f"by {np.abs(lesson['draws'] - 256.5).mean():.2f} on average")
         explorer = lesson.explorers[2]
-        assert "nearest it moves by 0." in explorer.set(share=1 / 8).words.value
+        assert "nearest it moves by 0." in explorer.set(share=1 / 8).words
         to_two = 1 / (3 / 4 * fl.BF16.eps)
-        assert f"nearest it moves by {to_two:.0f}." in explorer.set(share=3 / 4).words.value
+        assert f"nearest it moves by {to_two:.0f}." in explorer.set(share=3 / 4).words
 
     def test_smaller_updates_spread_the_runs_around_the_diagonal(self):
         def ends(share):

@@ -28,7 +28,7 @@ class TestBf16(LessonTests):
             lesson.says(f"`{top:04X}`", f"`{low:04X}`", f"`{fl.encode(x, fl.BF16):04X}`")
         lesson.says(f"{low / 2**16:.1f} of a step", fl.round_to(np.pi, fl.BF16))
         for x in (257, 259):
-            assert "a tie" in lesson.explorers[0].set(x=str(x)).words.value
+            assert "a tie" in lesson.explorers[0].set(x=str(x)).words
             lesson.says(f"giving {fl.round_to(x, fl.BF16):g}")
 
     def test_truncation(self, lesson):
@@ -65,10 +65,10 @@ class TestBf16(LessonTests):
         assert lesson["weight"] == 1
         lesson.says(1 + fl.BF16.eps)
         explorer = lesson.explorers[3].set(fmt="BF16", weight=1.0)
-        assert "and 1 without" in explorer.set(update=0.003).words.value
-        assert "and 2 without" in explorer.set(update=0.004).words.value
+        assert "and 1 without" in explorer.set(update=0.003).words
+        assert "and 2 without" in explorer.set(update=0.004).words
         assert 1.9 < fl.BF16.eps / 0.004 < 2
-        assert "and 0.5 without" in explorer.set(update=0.001, weight=0.25).words.value
+        assert "and 0.5 without" in explorer.set(update=0.001, weight=0.25).words
 
     def test_the_master_copy(self, lesson):
         assert lesson["without"].lost_updates.mean() > 0.9

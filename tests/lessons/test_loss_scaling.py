@@ -63,7 +63,7 @@ class TestLossScaling(LessonTests):
         gradients = first_gradients()
         sizes = np.abs(np.concatenate([gradients.parameters, *map(np.ravel, gradients.outputs)]))
         zero = np.mean(fl.round_to(sizes, fl.FP16) == 0)
-        assert f"{zero:.2%}" in lesson.explorers[1].set(exponent=0, flush=False).words.value
+        assert f"{zero:.2%}" in lesson.explorers[1].set(exponent=0, flush=False).words
         safe = math.floor(math.log2(65520 / sizes.max()))
         lesson.says(f"About {zero:.0%} are zero", f"safe scale is {power(safe)}")
         assert lesson["typical"][0] * 2**safe < fl.FP16.smallest_normal

@@ -30,7 +30,7 @@ class TestModelSize(LessonTests):
 
     def test_weights_alone(self, lesson):
         lesson.says(f"{70 * 2} GB at 16 bits, 70 GB at 8, and {70 * 4.25 / 8:.0f} GB at 4.25")
-        offered = [size for _, size in lesson.explorers[0].controls["billions"].input.options]
+        offered = lesson.explorers[0].controls["billions"].values
         most = max(size for size in offered if size * GB * 4.25 / 8 <= 24 * GiB)
         lesson.says(f"holds {most} billion", f"{GiB / GB - 1:.1%} more")
         lesson.says(f"T4 shows as {DEVICES['T4'].memory / GiB:g} GiB")

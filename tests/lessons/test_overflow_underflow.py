@@ -57,7 +57,7 @@ class TestOverflowUnderflow(LessonTests):
         assert "E2M1 ends at 6, and stores a million as 6" in lesson.printed
 
     def test_the_length(self, lesson):
-        sizes = [size for _, size in lesson.explorers[1].controls["size"].input.options]
+        sizes = lesson.explorers[1].controls["size"].values
         high = min(size for size in sizes if result(views.length, size, False) == math.inf)
         low = max(size for size in sizes if result(views.length, size, False) == 0)
         assert np.isfinite(stages(views.length, high, False)[1]).all()

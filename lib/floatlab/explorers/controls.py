@@ -1,155 +1,157 @@
-"""The controls of an explorer. Each has a label and works from the keyboard."""
+"""The controls of an explorer, as plain data. `explorer.js` draws them.
 
-from collections.abc import Callable, Iterable, Mapping
+A control's *setting* is what the page knows of it: a place on a slider or in a menu, 0 or 1 for a
+toggle, or the text of a box or a row of bits. `read` turns a setting into the view's argument.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import ipywidgets as widgets
-import traitlets
-from ipywidgets.widgets.widget_bool import ToggleButtonStyle
-
+from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 from floatlab.parsing import parse_number
 from floatlab.views.html import FIELDS
 
+Setting = int | str
+
 
 class Control:
-    """`widget` is what is shown. `input` is the widget whose `value` the learner sets."""
+    """`start` is the first setting. `settings` is all of them, or None if they are too many."""
 
-    def __init__(self, label: str, widget: widgets.Widget) -> None:
-        self.label = label
-        self.widget = self.input = widget.add_class("fl-control")
+    label: str
+    start: Setting
+    settings: Sequence[Setting] | None = None
 
-    def read(self) -> Any:
-        """The value for the view. A ValueError says what the learner should change."""
-        return self.input.value
-
-    def describe(self) -> str:
-        """The current setting in words, for the still picture."""
-        return str(self.input.value)
-
-    def extremes(self) -> list[Any]:
-        """Settings of `input` that a view must cope with. The tests try them all."""
+    def spec(self) -> dict[str, Any]:
+        """What the script needs to draw the control."""
         raise NotImplementedError
 
+    def read(self, setting: Any) -> Any:
+        """The value for the view. A ValueError says what the learner should change."""
+        raise NotImplementedError
 
-class Slider(Control):
+    def setting_for(self, value: Any) -> Setting:
+        """The setting that `Explorer.set` means by `value`."""
+        raise NotImplementedError
+
+    def describe(self, setting: Any) -> str:
+        """A setting in words, for the still picture."""
+        return str(setting)
+
+
+class _Listed(Control):
+    """One of a list of values, each with a text. The setting is a place in the list."""
+
+    kind: str
+
+    def __init__(self, label: str, values: Iterable[Any], texts: Iterable[str], start: Any) -> None:
+        self.label = label
+        self.values = list(values)
+        self.texts = list(texts)
+        self.settings = range(len(self.values))
+        self.start = self.setting_for(start)
+
+    def spec(self) -> dict[str, Any]:
+        return {"kind": self.kind, "label": self.label, "texts": self.texts}
+
+    def read(self, setting: int) -> Any:
+        return self.values[setting]
+
+    def setting_for(self, value: Any) -> Setting:
+        return self._place(value, self.values)
+
+    def describe(self, setting: int) -> str:
+        return self.texts[setting]
+
+    def _place(self, wanted: Any, offered: list[Any]) -> int:
+        if wanted not in offered:
+            raise InputError(f"{self.label} has no setting {wanted!r}")
+        return offered.index(wanted)
+
+
+class Slider(_Listed):
     """A slider over `values`, which need not be evenly spaced. `text` words each one."""
+
+    kind = "slider"
 
     def __init__(
         self, label: str, values: Iterable[Any], start: Any, text: Callable[[Any], str] = str
     ) -> None:
-        options = [(text(value), value) for value in values]
-        super().__init__(
-            label, widgets.SelectionSlider(options=options, value=start, description=label)
-        )
-
-    def describe(self) -> str:
-        return str(self.input.options[self.input.index][0])
-
-    def extremes(self) -> list[Any]:
-        return [self.input.options[0][1], self.input.options[-1][1]]
+        values = list(values)
+        super().__init__(label, values, map(text, values), start)
 
 
-class Choice(Control):
-    """A menu. The view gets the value that `options` holds for the chosen name."""
+class Choice(_Listed):
+    """A menu. The view gets the value that `options` holds for the chosen name.
 
-    def __init__(self, label: str, options: Mapping[str, Any], start: str | None = None) -> None:
-        self.options = options
-        start = start or next(iter(options))
-        super().__init__(
-            label, widgets.Dropdown(options=list(options), value=start, description=label)
-        )
+    With `ahead` off, an option is drawn only once it is chosen. That suits a slow view.
+    """
 
-    def read(self) -> Any:
-        return self.options[self.input.value]
+    kind = "choice"
 
-    def extremes(self) -> list[Any]:
-        return list(self.options)
+    def __init__(
+        self, label: str, options: Mapping[str, Any], start: str | None = None, ahead: bool = True
+    ) -> None:
+        super().__init__(label, options.values(), options, start or next(iter(options), None))
+        self.ahead = ahead
+
+    def spec(self) -> dict[str, Any]:
+        return super().spec() | {"ahead": self.ahead}
+
+    def setting_for(self, value: str) -> Setting:
+        return self._place(value, self.texts)
 
 
 def format_choice(*formats: FloatFormat, start: FloatFormat | None = None) -> Choice:
     return Choice("Format", {fmt.name: fmt for fmt in formats}, start.name if start else None)
 
 
-class Toggle(Control):
+class Toggle(_Listed):
+    kind = "toggle"
+
     def __init__(self, label: str, start: bool = False) -> None:
-        super().__init__(label, widgets.Checkbox(start, description=label, indent=False))
-
-    def describe(self) -> str:
-        return "on" if self.input.value else "off"
-
-    def extremes(self) -> list[Any]:
-        return [False, True]
+        super().__init__(label, (False, True), ("off", "on"), start)
 
 
 class NumberBox(Control):
     """A typed number. The view gets it exactly: a Fraction, or a float for inf, NaN and -0."""
 
     def __init__(self, label: str, start: str) -> None:
-        hint = "0.1, 1/3, 2^-24, 1e-8, inf"
-        super().__init__(label, widgets.Text(start, description=label, placeholder=hint))
+        self.label = label
+        self.start = start
 
-    def read(self) -> Any:
-        return parse_number(self.input.value)
+    def spec(self) -> dict[str, Any]:
+        return {"kind": "number", "label": self.label, "hint": "0.1, 1/3, 2^-24, 1e-8, inf"}
 
-    def extremes(self) -> list[Any]:
-        return ["0", "-0", "-1/3", "2^-24", "1e-400", "-1e400", "inf", "nan"]
+    def read(self, setting: str) -> Any:
+        return parse_number(setting)
 
-
-class _Code(traitlets.HasTraits):
-    """The number that a row of buttons stands for. It can be watched like a widget."""
-
-    value = traitlets.Int()
+    def setting_for(self, value: Any) -> Setting:
+        return str(value)
 
 
 class Bits(Control):
-    """One button for each bit of a code, grouped by field."""
+    """One button for each bit of a code, grouped by field. The view gets the code.
+
+    The setting is text, such as "00111100", since JavaScript's numbers cannot hold 64 bits.
+    """
 
     def __init__(self, fmt: FloatFormat, start: int) -> None:
         self.fmt = fmt
-        # A button's layout and style are widgets too, and sharing them saves two messages each.
-        shared = {"layout": widgets.Layout(), "style": ToggleButtonStyle()}
-        self.buttons = [widgets.ToggleButton(**shared) for _ in range(fmt.bits)]  # highest first
-        widths = (fmt.signed, fmt.exponent_bits, fmt.fraction_bits)
-        buttons = iter(self.buttons)
-        groups = [
-            _field_of_buttons(field, [next(buttons) for _ in range(width)])
-            for field, width in zip(FIELDS, widths, strict=True)
-            if width
-        ]
         self.label = f"{fmt.name} bits"
-        self.widget = widgets.HBox(groups).add_class("fl-bits")
-        self.input = _Code(value=start)
-        self._show()
-        self.input.observe(self._show, "value")
-        for button in self.buttons:
-            button.observe(self._flip, "value")
+        self.start = self.setting_for(start)
+        if fmt.bits <= 8:
+            self.settings = [self.setting_for(code) for code in range(2**fmt.bits)]
 
-    def _show(self, _change: object = None) -> None:
-        for button, bit in zip(self.buttons, self.describe(), strict=True):
-            button.value = bit == "1"  # the stylesheet draws the digit, which saves a message
+    def spec(self) -> dict[str, Any]:
+        widths = (int(self.fmt.signed), self.fmt.exponent_bits, self.fmt.fraction_bits)
+        fields = [[name, width] for name, width in zip(FIELDS, widths, strict=True) if width]
+        return {"kind": "bits", "label": self.label, "fields": fields}
 
-    def _flip(self, change: Any) -> None:
-        place = 1 << (self.fmt.bits - 1 - self.buttons.index(change.owner))
-        self.input.value = self.input.value | place if change.new else self.input.value & ~place
+    def read(self, setting: str) -> int:
+        return int(setting, 2)
 
-    def describe(self) -> str:
-        return f"{self.input.value:0{self.fmt.bits}b}"
-
-    def extremes(self) -> list[Any]:
-        fmt = self.fmt
-        return [
-            0,
-            1,
-            fmt.max_code,
-            (fmt.max_code + 1) % 2**fmt.bits,
-            2 ** (fmt.bits - 1),
-            2**fmt.bits - 1,
-        ]
-
-
-def _field_of_buttons(field: str, buttons: list[widgets.ToggleButton]) -> widgets.VBox:
-    for place, button in enumerate(buttons, 1):
-        button.add_class(f"fl-{field}")
-        button.tooltip = f"{field} bit {place} of {len(buttons)}"
-    return widgets.VBox([widgets.Label(field), widgets.HBox(buttons)])
+    def setting_for(self, value: int) -> Setting:
+        if not 0 <= value < 2**self.fmt.bits:
+            raise InputError(f"{value} is not a code of {self.fmt.name}")
+        return f"{value:0{self.fmt.bits}b}"

@@ -13,9 +13,13 @@ FIELDS = ("sign", "exponent", "fraction")
 
 
 @cache
+def css() -> str:
+    text = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    return " ".join(text.split())
+
+
 def stylesheet() -> Markup:
-    css = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-    return Markup(f"<style>{' '.join(css.split())}</style>")
+    return Markup(f"<style>{css()}</style>")
 
 
 class Shown:
