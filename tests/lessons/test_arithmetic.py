@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import floatlab as fl
-from floatlab.views.arithmetic import SERIES, TOY, tiny_updates
-from floatlab.views.bf16 import UPDATES
+from floatlab.explorers.arithmetic import SERIES, TOY, draw_tiny_updates
+from floatlab.explorers.bf16 import UPDATES
 from lesson_kit import LessonTests
 
 HALF = fl.Arithmetic(fl.FP16)
@@ -78,7 +78,7 @@ class TestArithmetic(LessonTests):
 
     def test_smaller_updates_spread_the_runs_around_the_diagonal(self):
         def ends(share):
-            rolls = [tiny_updates(share, roll)[0].panels[0].marks[0] for roll in range(1, 11)]
+            rolls = [draw_tiny_updates(share, roll)[0].panels[0].marks[0] for roll in range(1, 11)]
             return np.concatenate([line.y[line.x == UPDATES] for line in rolls])
 
         for share in (1 / 32, 1 / 8, 3 / 4):

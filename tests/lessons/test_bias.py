@@ -3,7 +3,8 @@ import math
 import numpy as np
 
 import floatlab as fl
-from floatlab.views import bias as views
+from floatlab.explorers import bias as explore
+from floatlab.views.bias import rounding_errors
 from floatlab.views.text import power
 from lesson_kit import LessonTests
 
@@ -38,15 +39,15 @@ class TestBias(LessonTests):
     def test_the_number_line(self, lesson):
         assert in_binade(fl.E4M3, 2) == in_binade(fl.E4M3, 4)
         lesson.says(f"{in_binade(fl.E4M3, 4)} steps each time", f"stops at {fl.E4M3.max:g}")
-        assert "E4M375 of 1191" in words(views.number_line(10))
-        assert "ends at 448" in words(views.number_line(512))
+        assert "E4M375 of 1191" in words(explore.draw_number_line(10))
+        assert "ends at 448" in words(explore.draw_number_line(512))
 
     def test_steps_and_errors(self, lesson):
         lesson.says(f"{in_binade(fl.FP16, 512)} steps of {np.spacing(np.float16(1000))} each")
         assert 0.00095 < np.finfo(np.float16).eps == fl.FP16.eps < 0.001
         assert np.float16(1.0004) == 1
         lesson.says(f"The second is {float(np.float16(1 - 0.0004))}")
-        errors, bound = views.rounding_errors(fl.E4M3).panels[1].marks
+        errors, bound = rounding_errors(fl.E4M3).panels[1].marks
         assert 0.9 * bound.at < errors.y.max() <= bound.at == 100 * 2**-4
 
     def test_losing_count(self, lesson):
@@ -67,7 +68,9 @@ class TestBias(LessonTests):
 
     def test_the_order_has_one_best_design(self, lesson):
         designs = [(e, bias) for e in range(2, 6) for bias in range(25)]
-        covering = [each for each in designs if "covers" in words(views.design(*each, 0.002, 20))]
+        covering = [
+            each for each in designs if "covers" in words(explore.draw_design(*each, 0.002, 20))
+        ]
         (bits, bias), runner_up = covering[:2]
         assert runner_up[0] == bits + 1
         lesson.says(f"{binades(fl.FloatFormat(bits, 3))} binades, exactly what {bits} exponent")
@@ -78,7 +81,7 @@ class TestBias(LessonTests):
         assert fl.round_to(0.003, lesson["mine"]) == fl.round_to(0.024, lesson["usual"]) / 8
 
     def test_only_a_bias_keeps_the_order(self, lesson):
-        charts = [views.code_order(reading, 0)[0] for reading in views.READINGS.values()]
+        charts = [explore.draw_code_order(reading, 0)[0] for reading in explore.READINGS.values()]
         signed, twos, biased = (chart.panels[0].marks[1].y for chart in charts)
         lesson.says(*(f"from {y[15]:g} to {y[16]:g}" for y in (signed, twos, biased)))
         assert [y == sorted(y) for y in (signed, twos, biased)] == [False, False, True]

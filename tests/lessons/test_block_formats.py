@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import floatlab as fl
+from floatlab.explorers import block_formats as explore
 from floatlab.models import sample
 from floatlab.quantization import mx_scheme, relative_error
-from floatlab.views import block_formats as views
 from floatlab.views.text import power
 from lesson_kit import LessonTests
 
@@ -18,7 +18,7 @@ def error(scheme, tensor=W):
 
 def ranking(tensor, budget):
     """The schemes in the frontier's table, best first."""
-    table = views.frontier(tensor, budget)[1]
+    table = explore.draw_frontier(tensor, budget)[1]
     return [row.split("<")[0] for row in str(table).split('<th scope="row">')[1:]]
 
 
@@ -34,13 +34,13 @@ class TestBlockFormats(LessonTests):
             "by {:.1%} to {:.1%}".format(*both(4)), "by {1:.1%} to {0:.1%}".format(*both(576))
         )
         for block in (16, 32, 64):
-            assert error(views.exactly_scaled("NF4", block)) < min(both(block))
+            assert error(explore.exactly_scaled("NF4", block)) < min(both(block))
         assert np.sign(fl.NF4.element.levels).tolist() == [-1] * 7 + [0] + [1] * 8
 
     def test_e2m1_and_e8m0(self, lesson):
         values = fl.all_values(fl.E2M1)
         lesson.says(*("{:g} and {:g}".format(*pair) for pair in values.reshape(4, 2)))
-        lesson.says(f"There are {views.levels_of(fl.MXFP4).size} numbers")
+        lesson.says(f"There are {explore.levels_of(fl.MXFP4).size} numbers")
         lesson.says(f"only {values[-1] / values[1]:g} times")
         lesson.says(f"from {power(fl.E8M0.min_exponent)} to {power(fl.E8M0.max_exponent)}")
 
@@ -52,9 +52,9 @@ class TestBlockFormats(LessonTests):
 
     def test_the_grid_stands_still_and_then_doubles(self, lesson):
         for amax in (0.75, 0.99):
-            words = views.inside_a_block(fl.MXFP4, amax)[1]
+            words = explore.inside_a_block(fl.MXFP4, amax)[1]
             assert "Scale: 0.125." in words and "stored as -0.750" in words
-        assert "Scale: 0.25." in views.inside_a_block(fl.MXFP4, 1.0)[1]
+        assert "Scale: 0.25." in explore.inside_a_block(fl.MXFP4, 1.0)[1]
         assert lesson["landed"].min() >= 4 and lesson["landed"].max() < 8
 
     def test_six_bits_beat_eight(self, lesson):

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 import floatlab as fl
+from floatlab.explorers import fp8_scaling as explore
 from floatlab.models import sample
 from floatlab.quantization import relative_error
 from floatlab.scaling.fp8 import DelayedScaling
-from floatlab.views import fp8_scaling as views
 from floatlab.views.text import power
 from lesson_kit import LessonTests
 
@@ -46,10 +46,10 @@ class TestFp8Scaling(LessonTests):
         lesson.says(f"E4M3FNUZ ends at {fl.E4M3FNUZ.max:g}")
 
     def test_the_table_shows_each_code(self):
-        assert "= (1 + 6/8) × 2⁸ = 448" in views.code_table(fl.E4M3, 0x7E)
-        assert "= -(0 + 1/4) × 2⁻¹⁴" in views.code_table(fl.E5M2, 0x81)
-        assert "set aside for NaN" in views.code_table(fl.E4M3FNUZ, 0x80)
-        assert views.code_table(fl.E4M3, 0).count("<td>") == 128
+        assert "= (1 + 6/8) × 2⁸ = 448" in explore.code_table(fl.E4M3, 0x7E)
+        assert "= -(0 + 1/4) × 2⁻¹⁴" in explore.code_table(fl.E5M2, 0x81)
+        assert "set aside for NaN" in explore.code_table(fl.E4M3FNUZ, 0x80)
+        assert explore.code_table(fl.E4M3, 0).count("<td>") == 128
 
     def test_300_and_1000(self, lesson):
         for fmt in (fl.E4M3, fl.E5M2):
@@ -66,7 +66,7 @@ class TestFp8Scaling(LessonTests):
     def test_the_floor(self, lesson):
         w, floors = sample.weights("q_proj"), {}
         for fmt in (fl.E4M3, fl.E5M2):
-            shown = {k: views.under_a_scale("q_proj weights", fmt, k)[1] for k in range(-20, 16)}
+            shown = {k: explore.under_a_scale("q_proj weights", fmt, k)[1] for k in range(-20, 16)}
             curve = {k: float(words.split()[2].split("%")[0]) for k, words in shown.items()}
             assert curve[0] == pytest.approx(100 * scaled_error(w, fmt, 0), abs=0.005)
             floors[fmt] = [k for k, error in curve.items() if error < 1.05 * curve[0]]
@@ -111,24 +111,24 @@ class TestFp8Scaling(LessonTests):
 
     def test_the_explorer_casts_as_the_scaler_does(self):
         scaler = DelayedScaling(fl.E4M3, 4, 1)
-        errors = [100 * relative_error(scaler.step(x), x) for x in views.replayed_tokens()]
-        assert views.delayed_run(4, 1)[2] == pytest.approx(errors, rel=1e-3)
+        errors = [100 * relative_error(scaler.step(x), x) for x in explore.replayed_tokens()]
+        assert explore.delayed_run(4, 1)[2] == pytest.approx(errors, rel=1e-3)
 
     def test_delayed_scaling(self, lesson):
         def after(history_length, margin):
-            return views.delayed_run(history_length, margin)[2][views.SPIKE_STEP + 1 :].mean()
+            return explore.delayed_run(history_length, margin)[2][explore.SPIKE_STEP + 1 :].mean()
 
         def clipped(history_length, margin):
             scaler, steps = DelayedScaling(fl.E4M3, history_length, margin), []
-            for step, x in enumerate(views.replayed_tokens()):
+            for step, x in enumerate(explore.replayed_tokens()):
                 steps += [step] * bool(abs(x).max() > 448.001 * scaler.scale)
                 scaler.step(x)
-            assert f"steps: {len(steps)} of" in views.meeting_a_spike(history_length, margin)[1]
+            assert f"steps: {len(steps)} of" in explore.meeting_a_spike(history_length, margin)[1]
             return steps
 
-        lesson.says(f"the last {DelayedScaling().history.maxlen}", f"at step {views.SPIKE_STEP}")
-        lesson.says(f"clips {len(clipped(1, 0))} of the {len(views.replayed_tokens())} steps")
+        lesson.says(f"the last {DelayedScaling().history.maxlen}", f"at step {explore.SPIKE_STEP}")
+        lesson.says(f"clips {len(clipped(1, 0))} of the {len(explore.replayed_tokens())} steps")
         lesson.says(f"1024 clips {len(clipped(1024, 0))}")
-        assert clipped(1024, 2) == clipped(1024, 6) == [views.SPIKE_STEP]
+        assert clipped(1024, 2) == clipped(1024, 6) == [explore.SPIKE_STEP]
         lesson.says(f"from {after(1024, 0):.1f}% to {after(1024, 2):.1f}%")
         lesson.says(f"6 it is {after(1024, 6):.0f}%")

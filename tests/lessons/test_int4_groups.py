@@ -1,9 +1,9 @@
 import numpy as np
 
 import floatlab as fl
+from floatlab.explorers import int4_groups as explore
 from floatlab.models import sample
 from floatlab.quantization import relative_error
-from floatlab.views import int4_groups as views
 from lesson_kit import LessonTests
 
 W = sample.weights("down_proj")
@@ -27,18 +27,18 @@ class TestInt4Groups(LessonTests):
 
     def test_the_outlier(self, lesson):
         group = W[123, 1472:1504]
-        assert group[views.OUTLIER_PLACE] == abs(W).max()
+        assert group[explore.OUTLIER_PLACE] == abs(W).max()
         tame = np.where(group == group.max(), 1.0, group)
 
         def others(weights, bits):
             back = fl.quantize(weights, fl.int_scheme(bits, 32)).dequantize()
-            return np.delete(back, views.OUTLIER_PLACE)
+            return np.delete(back, explore.OUTLIER_PLACE)
 
-        exact, wild = np.delete(group, views.OUTLIER_PLACE), others(group, 4)
+        exact, wild = np.delete(group, explore.OUTLIER_PLACE), others(group, 4)
         before, after = relative_error(others(tame, 4), exact), relative_error(wild, exact)
         lesson.says(f"{np.unique(wild).size} of the 15 levels, {np.sum(wild == 0)} of them")
         lesson.says(f"from {before:.0%} to {after:.0%}")
-        assert f"error is {after:.0%}" in views.with_an_outlier(group.max(), 4, False)[1]
+        assert f"error is {after:.0%}" in explore.with_an_outlier(group.max(), 4, False)[1]
         assert round(group.max() / abs(tame).max()) == 4
         five, six = (relative_error(others(group, bits), exact) for bits in (5, 6))
         assert six <= before < five
@@ -81,11 +81,11 @@ class TestInt4Groups(LessonTests):
     def test_clipping(self, lesson):
         lesson.says(f"for {W.shape[1] - 1:,} others")
         for group in (W.shape[1], 32):
-            clipping, rounding, total = np.transpose(views.clipping_errors(group))
+            clipping, rounding, total = np.transpose(explore.clipping_errors(group))
             assert np.allclose(np.hypot(clipping, rounding), total, rtol=1e-4)
-            totals = [total for _, _, total in views.clipping_errors(group)]
+            totals = [total for _, _, total in explore.clipping_errors(group)]
             assert abs(totals[-1] - 100 * error(fl.int_scheme(4, group))) < 0.01
-            lesson.says(f"is {views.CLIP_PERCENTS[np.argmin(totals)]}%")
+            lesson.says(f"is {explore.CLIP_PERCENTS[np.argmin(totals)]}%")
             lesson.says(f"{totals[-1]:.1f}% to {min(totals):.1f}%")
 
     def test_q4_0(self, lesson):

@@ -3,9 +3,9 @@ import pytest
 import floatlab as fl
 from floatlab.checks.catalogue import find
 from floatlab.cli import main
+from floatlab.explorers.model_size import BATCHES, ON_AN_H100, step_limit
 from floatlab.memory import CONFIGS, DEVICES, GB, MODELS, GiB, Setup, budget, weight_bytes
 from floatlab.memory.costs import TRAINING_STATE, kv_bytes, training_bytes
-from floatlab.views.model_size import BATCHES, ON_AN_H100, step_limit
 from lesson_kit import LessonTests
 
 LLAMA = MODELS["Llama-3-8B"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import floatlab as fl
-from floatlab.views import overflow_underflow as views
+from floatlab.explorers import overflow_underflow as explore
 from floatlab.views.magnitudes import Magnitudes
 from lesson_kit import LessonTests
 
@@ -20,7 +20,7 @@ def result(compute, *given, fmt=fl.FP16):
 
 def softmax_works(top, shift=False, fmt=fl.FP16):
     right = np.exp([0, 1, 2]) / np.exp([0, 1, 2]).sum()
-    return np.allclose(result(views.softmax, top, shift, fmt=fmt), right, rtol=0.01)
+    return np.allclose(result(explore.softmax_stages, top, shift, fmt=fmt), right, rtol=0.01)
 
 
 class TestOverflowUnderflow(LessonTests):
@@ -58,23 +58,25 @@ class TestOverflowUnderflow(LessonTests):
 
     def test_the_length(self, lesson):
         sizes = lesson.explorers[1].controls["size"].values
-        high = min(size for size in sizes if result(views.length, size, False) == math.inf)
-        low = max(size for size in sizes if result(views.length, size, False) == 0)
-        assert np.isfinite(stages(views.length, high, False)[1]).all()
+        high = min(size for size in sizes if result(explore.length_stages, size, False) == math.inf)
+        low = max(size for size in sizes if result(explore.length_stages, size, False) == 0)
+        assert np.isfinite(stages(explore.length_stages, high, False)[1]).all()
         lesson.says(f"At {high:g} times, which is ({3 * high:g}, {4 * high:g})")
         lesson.says(f"their sum, {25 * high**2:g}")
         lesson.says(f"lost at ({3 * low:.5f}, {4 * low:.5f})")
         roots = fl.all_values(fl.FP16)
         lesson.says(f"From {roots[np.isinf(lesson['half'].multiply(roots, roots))][0]:g} up")
         for size in sizes:
-            assert result(views.length, size, True) == pytest.approx(5 * size, rel=0.02)
+            assert result(explore.length_stages, size, True) == pytest.approx(5 * size, rel=0.02)
 
     def test_softmax(self, lesson):
         lesson.says(f"Only to {max(filter(softmax_works, range(30)))}.")
-        assert np.isfinite(stages(views.softmax, 11, False)[1]).all()
-        assert not result(views.softmax, 11, False).any()
-        assert np.isnan(result(views.softmax, 12, False)).any()
-        lost = max(top for top in range(-24, 0) if not stages(views.softmax, top, False)[1].any())
+        assert np.isfinite(stages(explore.softmax_stages, 11, False)[1]).all()
+        assert not result(explore.softmax_stages, 11, False).any()
+        assert np.isnan(result(explore.softmax_stages, 12, False)).any()
+        lost = max(
+            top for top in range(-24, 0) if not stages(explore.softmax_stages, top, False)[1].any()
+        )
         lesson.says(f"At {lost} all the weights")
         fails = next(top for top in range(101) if not softmax_works(top, fmt=fl.FP32))
         lesson.says(f"until {fails}")
@@ -90,20 +92,20 @@ class TestOverflowUnderflow(LessonTests):
         lesson.says(f"a score of {first} or less")
 
     def test_adam(self, lesson):
-        assert result(views.adam, 1e-4, 1e-8) == math.inf
-        assert math.isnan(result(views.adam, 0, 1e-8))
-        lesson.says(f"it is {result(views.adam, 1e-4, 1e-7):.0f} where it should be 1")
-        assert result(views.adam, 1e-4, 1e-4) == 1
-        assert result(views.adam, 1e-5, 1e-4) == pytest.approx(0.1, rel=0.01)
-        assert result(views.adam, 1000, 1e-8) == 0
+        assert result(explore.adam_stages, 1e-4, 1e-8) == math.inf
+        assert math.isnan(result(explore.adam_stages, 0, 1e-8))
+        lesson.says(f"it is {result(explore.adam_stages, 1e-4, 1e-7):.0f} where it should be 1")
+        assert result(explore.adam_stages, 1e-4, 1e-4) == 1
+        assert result(explore.adam_stages, 1e-5, 1e-4) == pytest.approx(0.1, rel=0.01)
+        assert result(explore.adam_stages, 1000, 1e-8) == 0
         for fmt in (fl.BF16, fl.FP32):
-            updates = [result(views.adam, g, 1e-8, fmt=fmt) for g in (0, 1e-4, 1000)]
+            updates = [result(explore.adam_stages, g, 1e-8, fmt=fmt) for g in (0, 1e-4, 1000)]
             assert updates == pytest.approx([0, 1, 1], rel=0.01)
 
     def test_the_table_names_each_trouble(self):
-        table = views.stage_by_stage(views.adam, fl.FP16, gradient=1e-5, epsilon=1e-7)
+        table = explore.stage_by_stage(explore.adam_stages, fl.FP16, gradient=1e-5, epsilon=1e-7)
         assert all(word in table for word in ("subnormal", "lost to zero", "over 10% out"))
-        fine = views.stage_by_stage(views.length, fl.FP16, size=1, rescale=False)
+        fine = explore.stage_by_stage(explore.length_stages, fl.FP16, size=1, rescale=False)
         assert fine.count("<strong></strong>") == 4
 
 

@@ -6,10 +6,10 @@ import pytest
 
 import floatlab as fl
 from floatlab.checks.catalogue import find
+from floatlab.explorers.real_model import ALPHAS, protected_errors
 from floatlab.models import sample
 from floatlab.models.measures import output_error
 from floatlab.models.survey import survey
-from floatlab.views.real_model import ALPHAS, protected_errors
 from hub_mock import dead_port, run_python
 from lesson_kit import LessonTests, run_lesson
 

@@ -4,14 +4,14 @@ import math
 import numpy as np
 
 import floatlab as fl
-from floatlab.views import subnormals as views
-from floatlab.views.bias import TOY, normal_values
+from floatlab.explorers import subnormals as explore
+from floatlab.explorers.bias import TOY, normal_values
 from floatlab.views.text import bit_string, power
 from lesson_kit import LessonTests
 
 
 def is_lost(a, b, subnormals):
-    return "lost" in views.near_zero(a, b, subnormals)[1]
+    return "lost" in explore.draw_near_zero(a, b, subnormals)[1]
 
 
 def nan_codes(fmt):
@@ -44,11 +44,11 @@ class TestSubnormals(LessonTests):
         lesson.says(f"about {2**-24 * 1e8:.0f} × {power(-8, 10)}", f"{1e-7 * 2**24:.2f} steps")
         lesson.says(f"{float(np.float16(1e-7)) / 1e-7 - 1:.0%}.", f"under {fl.FP16.eps / 2:.2%}")
         halved = 0.1 / 2.0 ** np.arange(24)
-        kept = [views.significant_bits(float(x), fl.FP16) for x in np.float16(halved)]
+        kept = [explore.significant_bits(float(x), fl.FP16) for x in np.float16(halved)]
         normal, gone = kept.count(11), kept.index(0)
         assert kept[normal : normal + 9] == list(range(10, 1, -1))
         lesson.says(f"For {normal - 1} halvings", f"From the {normal}th", f"After {gone} halvings")
-        shown = [views.fading(n, fl.FP16, False)[1] for n in (0, normal - 1, gone)]
+        shown = [explore.draw_fading(n, fl.FP16, False)[1] for n in (0, normal - 1, gone)]
         assert all(f"{1 - float(np.float16(0.1)) / 0.1:.4%}" in table for table in shown[:2])
         assert "100% (underflow)" in shown[2]
         flushed = fl.round_to(halved, fl.FP16, flush_subnormals=True)
@@ -66,7 +66,7 @@ class TestSubnormals(LessonTests):
         lesson.says(f"`{bit_string(fl.E5M2.max_code + 1, fl.E5M2)}`, which is infinity")
         lesson.says(f"E5M2 has {nan_codes(fl.E5M2)} of them. FP16 has {nan_codes(fl.FP16)}")
         codes = (0x80, 0x01, 0x04, fl.E5M2.max_code + 1, fl.E5M2.max_code + 2)
-        shown = [views.any_code(code, fl.E5M2).striptags() for code in codes]
+        shown = [explore.draw_any_code(code, fl.E5M2).striptags() for code in codes]
         kinds = ["Zero: -0", "Subnormal", "Normal", "Infinity: inf", "Not a number"]
         assert all(map(str.startswith, shown, kinds))
         assert "-inf 0.0 inf\nnan nan nan" in lesson.printed

@@ -257,7 +257,8 @@ def _rows(*values: ArrayLike) -> Floats:
 
 
 def _on_axis(axis: Span, values: Floats) -> NDArray[np.bool_]:
-    return np.less_equal(np.abs(share_along(axis, values) - 0.5), 0.5 + 1e-9)
+    shares = share_along(axis, values)
+    return (shares >= -1e-9) & (shares <= 1 + 1e-9)
 
 
 def _held_on(axis: Span, values: Floats) -> Floats:

@@ -44,7 +44,7 @@ MARKERS = (*_CIRCLES, *_CORNERS)
 def line_path(x: Floats, y: Floats) -> str:
     """A line through the points, with a gap at each NaN."""
     points = _rounded(np.stack([x, y], axis=-1))
-    drawn = ~np.isnan(points).any(axis=1)
+    drawn = ~(np.isnan(x) | np.isnan(y))
     starts = np.concatenate([[True], ~drawn[:-1]])[: len(points)]
     needed = drawn & ~_on_a_straight_run(points)
     commands = np.where(starts[needed], "M%g %g", " %g %g")
