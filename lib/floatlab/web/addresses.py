@@ -1,0 +1,47 @@
+"""Where each notebook opens. A notebook is named by its path, as in notebooks/02_bias.ipynb.
+
+A repository is GitHub's "owner/name". Addresses on the site are relative to the built folder.
+"""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlsplit
+
+from floatlab.errors import InputError
+
+COLAB_BRANCH = "colab"  # .github/workflows/pages.yml pushes the contents of colab/ to it
+MANIFEST = "web.json"
+
+
+def lite_address(notebook: str) -> str:
+    return f"lite/lab/index.html?path={quote(notebook)}"
+
+
+def colab_address(notebook: str, repository: str | None = None) -> str:
+    """Colab opens notebooks only from GitHub. Without a repository, a page offers the file."""
+    name = quote(colab_name(notebook))
+    if repository is None:
+        return f"colab/index.html#{name}"
+    return f"https://colab.research.google.com/github/{repository}/blob/{COLAB_BRANCH}/{name}"
+
+
+def colab_name(notebook: str) -> str:
+    """Colab has no folders, so the name must tell a lesson from its exercises."""
+    path = PurePosixPath(notebook)
+    kind = {"notebooks": "lesson", "exercises": "exercises", "solutions": "solution"}
+    return f"{path.stem}_{kind[path.parts[0]]}.ipynb"
+
+
+def checked_site_url(site_url: str) -> str:
+    """The address, ending in a slash. It goes into code and a shell command, so it must be plain."""
+    if not re.fullmatch(r"https?://[\w.~%:/@+-]+", site_url) or not urlsplit(site_url).hostname:
+        raise InputError(
+            f"{site_url!r} is not a site's address; give one like https://example.org/floatlab/"
+        )
+    return site_url.removesuffix("index.html").rstrip("/") + "/"
+
+
+def checked_repository(repository: str) -> str:
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
+        raise InputError(f"{repository!r} is not a GitHub repository; give it as owner/name")
+    return repository
