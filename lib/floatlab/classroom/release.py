@@ -1,22 +1,21 @@
-"""The zip that students get: a small installable project, built from an allow-list."""
+"""What students get, built from an allow-list: a small installable project, or a web site."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-import floatlab
 from floatlab.classroom.course import Course
 from floatlab.classroom.names import safe_id
 from floatlab.classroom.students_version import prepare, solution_check
 from floatlab.errors import InputError
 from floatlab.storage import write_zip
 from floatlab.study.files import course_source
+from floatlab.web.class_site import check_site_folder, write_class_site
+from floatlab.web.wheel import library_files, licence_files
 
-LIBRARY_FILES = {".py", ".pyi", ".typed", ".txt", ".json", ".safetensors", ".css", ".js", ".j2"}
-LIBRARY_FILES |= {".html", ".toml", ".sh", ".mplstyle"}
 LESSON = re.compile(r"\d\d_\w+\.ipynb")
 # nbgrader takes these markers, and what lies between them, out of a release.
 ANSWER_MARKER = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
@@ -70,15 +69,16 @@ On Windows:
 
 With conda: `conda env create -f environment.yml`, `conda activate floatlab`, `floatlab start`.
 
-JupyterLab opens on your own copy, in `my-course/`. Next time, run only the last command. It never
-replaces a file of yours.
+JupyterLab opens on your own copy, in `my-course/`. Next time, run only the last command. It keeps
+your work.
 
 ## Hand in
 
 Work in `my-course/exercises/`. Type your student id where the notebook asks for it, run every
-cell, save, and upload that one `.ipynb` file. `floatlab progress` shows which exercises pass.
+cell, save, and upload that one `.ipynb` file. `fl.progress()` in a cell shows which exercises pass.
 
-When a later zip comes, unpack it over this folder and start as usual. Your work stays.
+When a later zip comes, unpack it over this folder and start as usual. Your answers are carried into
+any notebook that was corrected.
 """
 
 
@@ -92,33 +92,68 @@ class Release:
 
 def build_release(course: Course, assignments: Sequence[str], out: Path | None = None) -> Release:
     """Zip the lessons, the library and these assignments, or all of them if none is named."""
-    names = sorted({course.find(name) for name in assignments}) or course.assignments
-    if not names:
-        raise InputError(f"there are no assignments in {course.source}")
+    names = _assignment_names(course, assignments)
     top = safe_id(course.root.name)
     out = out or course.root / f"{top}-for-students.zip"
     if out.suffix.lower() != ".zip":
         raise InputError(f"{out} does not end in .zip")
-    # The course has its own copy of the lessons, which the instructor may have edited.
-    folder = (
-        course.root if (course.root / "notebooks").is_dir() else course_source()
-    ) / "notebooks"
-    lessons = sorted(path for path in folder.iterdir() if LESSON.fullmatch(path.name))
-    with course.locked(), solution_check(course) as check:
-        exercises = {name: prepare(course, name, check).release_path for name in names}
+    with course.locked():
         contents = {
             "README.md": _readme(course.term, names).encode(),
             "pyproject.toml": _pyproject().encode(),
             "environment.yml": (course_source() / "environment.yml").read_bytes(),
-            **{f"notebooks/{path.name}": path.read_bytes() for path in lessons},
-            **{f"exercises/{n}/{path.name}": path.read_bytes() for n, path in exercises.items()},
-            **dict(_library()),
+            **_students_notebooks(course, names),
+            **{f"lib/{name}": content for name, content in library_files()},
+            **dict(licence_files()),
         }
         _refuse_leaks(contents, course.secret_seed)
         write_zip(out, {f"{top}/{name}": content for name, content in contents.items()})
+    return _release(course, names, out)
+
+
+def build_web_release(course: Course, assignments: Sequence[str], out: Path) -> Release:
+    """The same notebooks as a folder for a web server, where they open in JupyterLite or Colab."""
+    names = _assignment_names(course, assignments)
+    check_site_folder(out)
+    with course.locked():
+        notebooks = _students_notebooks(course, names)
+        published = notebooks | dict(library_files()) | {"the term": course.term.encode()}
+        _refuse_leaks(published, course.secret_seed)
+        write_class_site(out, notebooks, course.term)
+    return _release(course, names, out)
+
+
+def _assignment_names(course: Course, typed: Sequence[str]) -> list[str]:
+    names = sorted({course.find(name) for name in typed}) or course.assignments
+    if not names:
+        raise InputError(f"there are no assignments in {course.source}")
+    return names
+
+
+def _lessons_folder(course: Course) -> Path:
+    """The course has its own copy of the lessons, which the instructor may have edited."""
+    own = course.root / "notebooks"
+    return own if own.is_dir() else course_source() / "notebooks"
+
+
+def _lessons(course: Course) -> list[Path]:
+    return sorted(path for path in _lessons_folder(course).iterdir() if LESSON.fullmatch(path.name))
+
+
+def _students_notebooks(course: Course, names: Sequence[str]) -> dict[str, bytes]:
+    notebooks = {f"notebooks/{path.name}": path.read_bytes() for path in _lessons(course)}
+    with solution_check(course) as check:
+        for name in names:
+            path = prepare(course, name, check).release_path
+            notebooks[f"exercises/{name}/{path.name}"] = path.read_bytes()
+    return notebooks
+
+
+def _release(course: Course, names: list[str], out: Path) -> Release:
+    lessons = _lessons(course)
     beside = [path for name in names for path in sorted((course.source / name).iterdir())]
     left_out = [path for path in beside if path.suffix != ".ipynb"]
-    left_out += sorted(set(folder.iterdir()) - set(lessons))
+    left_out += sorted(set(_lessons_folder(course).iterdir()) - set(lessons))
     return Release(out, len(lessons), names, [path for path in left_out if path.name[0] != "."])
 
 
@@ -138,17 +173,6 @@ def _pyproject() -> str:
         python=json.dumps(package["Requires-Python"]),
         dependencies=json.dumps(requirements(), indent=4),
     )
-
-
-def _library() -> Iterator[tuple[str, bytes]]:
-    package = Path(floatlab.__file__).parent
-    for path in sorted(package.rglob("*")):
-        inside = path.relative_to(package)
-        if path.suffix in LIBRARY_FILES and not any(part[0] == "." for part in inside.parts):
-            yield f"lib/floatlab/{inside.as_posix()}", path.read_bytes()
-    for file in metadata.files("floatlab") or ():
-        if file.match("*.dist-info/licenses/*"):
-            yield file.name, file.read_binary()
 
 
 def _refuse_leaks(contents: dict[str, bytes], secret: str) -> None:

@@ -1,13 +1,14 @@
 """A trained model with its tokenizer, from the hub or from a folder."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from floatlab.casting import Floats
 from floatlab.errors import InputError
@@ -16,6 +17,9 @@ from floatlab.models.llama import Llama
 from floatlab.models.lookup import hub_id, weight_files
 from floatlab.models.measures import surprises
 from floatlab.models.tensors import list_tensors
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
 MAX_PARAMETERS = 2 * 10**9  # 8 GB as float32
@@ -41,7 +45,7 @@ class Pretrained:
     folder: Path
     shapes: Model
     network: Llama
-    tokenizer: Tokenizer
+    tokenizer: "Tokenizer"
 
     def __repr__(self) -> str:
         return repr(self.shapes)
@@ -89,6 +93,9 @@ def load(
     source: str | os.PathLike[str] = SMOLLM2, say: Callable[[str], object] = print
 ) -> Pretrained:
     """A small Llama-style model. A download is announced through `say`, and happens only once."""
+    _require_packages()
+    from tokenizers import Tokenizer
+
     folder = Path(source).expanduser()
     if not folder.is_dir():
         if not (repo := hub_id(str(source))):
@@ -116,9 +123,17 @@ def load_or_explain(source: str | os.PathLike[str] = SMOLLM2) -> Pretrained | No
         return load(source)
     except (ValueError, OSError) as error:
         print(f"The model is not loaded: {error}.")
-        print("Cells that say `if model` will do nothing. The others still work,")
+        print("Cells that say `if model` cannot compute their results. The others still work,")
         print("and so does the assignment.")
         return None
+
+
+def _require_packages() -> None:
+    """The learner's wheel, which JupyterLite and Colab use, does not bring these."""
+    if sys.platform == "emscripten":
+        raise InputError("it is too large to run in a browser; to run it, use Colab or a laptop")
+    if not (find_spec("tokenizers") and find_spec("huggingface_hub")):
+        raise InputError('it needs two more packages: %pip install "tokenizers<1" huggingface-hub')
 
 
 def _network(folder: Path, config: dict[str, Any], shapes: Model) -> Llama:

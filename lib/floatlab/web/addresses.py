@@ -4,7 +4,6 @@ A repository is GitHub's "owner/name". Addresses on the site are relative to the
 """
 
 import re
-from pathlib import PurePosixPath
 from urllib.parse import quote, urlsplit
 
 from floatlab.errors import InputError
@@ -27,13 +26,20 @@ def colab_address(notebook: str, repository: str | None = None) -> str:
 
 def colab_name(notebook: str) -> str:
     """Colab has no folders, so the name must tell a lesson from its exercises."""
-    path = PurePosixPath(notebook)
     kind = {"notebooks": "lesson", "exercises": "exercises", "solutions": "solution"}
-    return f"{path.stem}_{kind[path.parts[0]]}.ipynb"
+    return f"{topic_of(notebook)}_{kind[notebook.partition('/')[0]]}.ipynb"
+
+
+def topic_of(notebook: str) -> str:
+    """What a lesson, its exercises and their solution are all called, such as 02_bias.
+
+    An assignment goes by its folder, since an instructor may call each notebook problem.ipynb.
+    """
+    return notebook.split("/")[1].removesuffix(".ipynb")
 
 
 def checked_site_url(site_url: str) -> str:
-    """The address, ending in a slash. It goes into code and a shell command, so it must be plain."""
+    """The address, ending in a slash. It goes into code and a command, so it must be plain."""
     if not re.fullmatch(r"https?://[\w.~%:/@+-]+", site_url) or not urlsplit(site_url).hostname:
         raise InputError(
             f"{site_url!r} is not a site's address; give one like https://example.org/floatlab/"

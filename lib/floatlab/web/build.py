@@ -39,7 +39,7 @@ def build_web(
     if not notebooks:
         raise InputError(f"{course_root} has no notebooks in notebooks/ or exercises/")
     exercises = {path: data for path, data in notebooks.items() if path.startswith("exercises/")}
-    _remove_earlier_build(out)
+    remove_build(out)
     wheel = write_learners_wheel(out, exercises)
     write_lite(out / "lite", lite_contents(notebooks), wheel)
     write_colab(out / "colab", notebooks, site_url, repository)
@@ -47,8 +47,10 @@ def build_web(
     write_whole(out / MANIFEST, json.dumps(manifest))
 
 
-def _remove_earlier_build(out: Path) -> None:
+def remove_build(out: Path) -> None:
+    """Remove what `build_web` wrote in `out`, and nothing else."""
     for folder in ("lite", "colab"):
         shutil.rmtree(out / folder, ignore_errors=True)
     for wheel in out.glob("floatlab-*-py3-none-any.whl"):
         wheel.unlink()
+    (out / MANIFEST).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from floatlab.errors import InputError
 from floatlab.storage import write_whole
 from floatlab.web.downloads import browser_wheels
 from floatlab.web.pyodide import package_name, write_pyodide
+from floatlab.web.wheel import write_pure_wheel
 
 PYODIDE_FOLDER = "static/pyodide"  # JupyterLite looks here before it turns to a CDN
 KERNEL = "@jupyterlite/pyodide-kernel-extension"
@@ -40,6 +41,7 @@ def write_lite(out: Path, contents: Mapping[str, bytes], learners_wheel: Path) -
         source = Path(work)
         for name, content in contents.items():
             write_whole(source / "files" / name, content)
+        wheels.append(_empty_jedi(source))
         write_pyodide(source / PYODIDE_FOLDER, wheels)
         _write_json(source / "jupyter-lite.json", _page_settings(wheels))
         _write_json(source / "overrides.json", _lab_settings())
@@ -57,6 +59,15 @@ def _kernel_extension() -> Path:
 def _kernel_wheels(kernel: Path) -> list[Path]:
     wheels = sorted(kernel.glob("static/pypi/*.whl"))
     return [wheel for wheel in wheels if package_name(wheel) != "widgetsnbextension"]
+
+
+def _empty_jedi(folder: Path) -> Path:
+    """The kernel insists on a package of this name, but IPython completes names without it.
+
+    The real one would be a fifth of what a learner downloads.
+    """
+    fields = b"Metadata-Version: 2.1\nName: jedi\nVersion: 0\n"
+    return write_pure_wheel(folder, "jedi-0", {"jedi-0.dist-info/METADATA": fields})
 
 
 def _build_settings(out: Path, extensions: Sequence[Path]) -> dict[str, object]:

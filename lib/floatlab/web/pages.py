@@ -1,12 +1,13 @@
 """The two small pages that list the notebooks: a class's front page, and Colab's downloads."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 import jinja2
 
-from floatlab.web.addresses import colab_address, colab_name, lite_address
+from floatlab.web.addresses import colab_address, colab_name, lite_address, topic_of
 
 
 @dataclass
@@ -17,12 +18,22 @@ class NotebookRow:
     paths: dict[str, str] = field(default_factory=dict)
 
 
-def notebook_rows(paths: Iterable[str]) -> list[NotebookRow]:
+def notebook_rows(notebooks: Mapping[str, bytes]) -> list[NotebookRow]:
+    """A row takes its title from its lesson, if it has one."""
     rows: dict[str, NotebookRow] = {}
-    for path in map(PurePosixPath, paths):
-        row = rows.setdefault(path.stem, NotebookRow(path.stem.replace("_", " ")))
-        row.paths[path.parts[0]] = str(path)
-    return [rows[name] for name in sorted(rows)]
+    for path in sorted(notebooks, key=lambda path: not path.startswith("notebooks/")):
+        topic = topic_of(path)
+        if topic not in rows:
+            rows[topic] = NotebookRow(_heading(notebooks[path]) or topic)
+        rows[topic].paths[path.partition("/")[0]] = path
+    return [rows[topic] for topic in sorted(rows)]
+
+
+def _heading(notebook: bytes) -> str:
+    """Up to any colon: "12. A real model: what survives four bits?" gives "12. A real model"."""
+    texts = ["".join(cell["source"]) for cell in json.loads(notebook)["cells"][:1]]
+    found = re.match(r"# ([^:\n]+)", "".join(texts))
+    return found[1] if found else ""
 
 
 def render_page(template: str, **values: object) -> str:
