@@ -1,68 +1,71 @@
-// Runs in the page. Times each move from its input event until the new picture is in the page and loaded.
-async ({ cell, moves }) => {
+// Runs in the page. Times each move, from its input event until the browser has painted the new
+// picture. A move is made at the start of a frame, which is when a browser hands over input.
+async ({ node, moves, delay }) => {
   const pause = (ms) => new Promise((done) => setTimeout(done, ms));
-  const outputs = ".fl-words, .widget-image, .widget-output";
-  const handle = cell.querySelector(".noUi-handle");
-  const press = (key) => handle.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-
-  const changed = () =>
+  const frame = () => new Promise(requestAnimationFrame);
+  // A message that is posted during a frame is delivered after its style, layout and paint.
+  const painted = () =>
     new Promise((done) => {
-      const watcher = new MutationObserver(async () => {
-        const image = [...cell.querySelectorAll("img")].find((each) => each.offsetParent);
-        // `interact` first clears its output, which is not yet a picture.
-        if (!image && cell.querySelector(".widget-output")) return;
-        watcher.disconnect();
-        if (image && !image.complete) await new Promise((loaded) => (image.onload = loaded));
-        done(true);
-      });
-      const what = { childList: true, subtree: true, attributeFilter: ["src"] };
-      cell.querySelectorAll(outputs).forEach((output) => watcher.observe(output, what));
-      setTimeout(() => done(watcher.disconnect()), 2000);
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = done;
+      port2.postMessage(null);
     });
 
+  // Each message to the kernel is held back, which adds `delay` to a round trip.
+  const send = WebSocket.prototype.send;
+  if (delay) {
+    WebSocket.prototype.send = function (data) {
+      setTimeout(() => send.call(this, data), delay);
+    };
+  }
+
+  let direction = 1;
+  const onward = (place, last) => (direction = place >= last ? -1 : place <= 0 ? 1 : direction);
   const move = (count) => {
-    const [bit, box, menu, tick] = [".fl-fraction:is(button)", "[type=text]", "select", "[type=checkbox]"].map(
-      (selector) => cell.querySelector(selector),
+    const [stock, slider, bit, box] = [".noUi-handle", "[type=range]", "button.fl-fraction", "[type=text]"].map(
+      (selector) => node.querySelector(selector),
     );
-    if (handle) {
-      const [now, last] = ["now", "max"].map((name) => +handle.getAttribute(`aria-value${name}`));
-      move.key = now >= last ? "ArrowLeft" : now <= 0 ? "ArrowRight" : (move.key ?? "ArrowRight");
-      press(move.key);
+    if (stock) {
+      const step = onward(+stock.ariaValueNow, +stock.ariaValueMax);
+      stock.dispatchEvent(new KeyboardEvent("keydown", { key: step > 0 ? "ArrowRight" : "ArrowLeft" }));
+    } else if (slider) {
+      slider.valueAsNumber += onward(slider.valueAsNumber, +slider.max);
+      slider.dispatchEvent(new Event("input"));
     } else if (bit) {
-      bit.click();
+      const bits = node.querySelectorAll("button");
+      bits[count % bits.length].click();
     } else if (box) {
       box.value = `1/${count + 3}`;
-      box.dispatchEvent(new Event("input", { bubbles: true }));
-    } else if (menu) {
-      menu.selectedIndex = (menu.selectedIndex + 1) % menu.length;
-      menu.dispatchEvent(new Event("change", { bubbles: true }));
+      box.dispatchEvent(new Event("input"));
     } else {
-      tick.click();
+      const menu = node.querySelector("select");
+      menu.selectedIndex += onward(menu.selectedIndex, menu.length - 1);
+      menu.dispatchEvent(new Event("change"));
     }
   };
 
-  cell.scrollIntoView();
-  await pause(400);
+  const picture = () => node.querySelector("img");
+  const isStock = node.matches(".widget-interact");
+  // An explorer that lacks the frame is marked busy until it comes. `interact` replaces its image.
+  const isDrawn = (before) =>
+    isStock ? picture() !== before && picture()?.complete : !node.matches("[aria-busy], .fl-stale");
+
+  node.scrollIntoView();
+  await pause(500); // for a hand to reach the control
   const times = [];
   for (let count = 0; count < moves; count++) {
-    const done = changed();
-    const start = performance.now();
+    await frame();
+    const [start, before] = [performance.now(), picture()];
     move(count);
-    if (await done) times.push(performance.now() - start);
-    await pause(60 + 17 * Math.random()); // not in step with the screen's frames
+    while (!isDrawn(before)) {
+      if (performance.now() - start > 20000) throw new Error("the picture never came");
+      await frame();
+    }
+    await painted();
+    times.push(performance.now() - start);
+    await pause(40);
   }
-
-  // A drag: 100 moves, 4 ms apart. The lag is from the last move to the last change of picture.
-  let lag = null;
-  if (handle && cell.querySelector(".fl-explorer")) {
-    let lastChange = 0;
-    const watcher = new MutationObserver(() => (lastChange = performance.now()));
-    cell.querySelectorAll(outputs).forEach((o) => watcher.observe(o, { childList: true, subtree: true, attributes: true }));
-    for (let count = 0; count < 100; count++) await pause(4).then(() => move(count));
-    const released = performance.now();
-    while (performance.now() - Math.max(lastChange, released) < 500) await pause(50);
-    watcher.disconnect();
-    lag = Math.max(0, lastChange - released);
-  }
-  return { times, lag };
+  await pause(delay); // Messages that are still held back must not be overtaken.
+  WebSocket.prototype.send = send;
+  return times;
 };

@@ -7,20 +7,8 @@ import matplotlib.pyplot as plt
 from markupsafe import Markup
 
 from floatlab.explorers.controls import Slider
-from floatlab.views.artists import artist_for
-from floatlab.views.canvas import empty_figure
 
-
-def draw(shown) -> None:
-    chart = shown[0] if isinstance(shown, tuple) else shown
-    if isinstance(chart, Markup):
-        draw_table(chart)
-    else:
-        _, all_axes = empty_figure(chart, figure=plt.figure())
-        for panel, axes in zip(chart.panels, all_axes, strict=True):
-            for mark in panel.marks:
-                axes.add_artist(artist_for(mark, axes))
-    plt.show()
+DPI = 86  # makes a figure 720 pixels wide, about as wide as an explorer's chart
 
 
 def draw_table(page: Markup) -> None:
@@ -35,13 +23,19 @@ def draw_table(page: Markup) -> None:
 
 
 def stock(explorer) -> None:
-    values = {name: control.read() for name, control in explorer.controls.items()}
-    sliders = [(name, c) for name, c in explorer.controls.items() if isinstance(c, Slider)]
-    name, slider = sliders[0] if sliders else (None, None)
-    options = [value for _, value in slider.input.options] if slider else range(100)
+    """Its slider stands for the explorer's first. With none, each move redraws the same state."""
+    controls, state = list(explorer.controls.values()), list(explorer.state)
+    index = next((i for i, control in enumerate(controls) if isinstance(control, Slider)), None)
 
-    def show(step):
-        draw(explorer.view(**values | ({name: options[step]} if name else {})))
+    def show(place):
+        if index is not None:
+            state[index] = place
+        chart, words = explorer.picture(state)
+        if chart:
+            chart.figure(figure=plt.figure(dpi=DPI))
+        else:
+            draw_table(words)
+        plt.show()
 
-    start = slider.input.index if slider else 0
-    ipywidgets.interact(show, step=ipywidgets.IntSlider(start, 0, len(options) - 1))
+    start, places = (0, 100) if index is None else (state[index], len(controls[index].values))
+    ipywidgets.interact(show, place=ipywidgets.IntSlider(start, 0, places - 1))

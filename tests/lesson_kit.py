@@ -3,23 +3,39 @@
 import contextlib
 import itertools
 import re
+import sys
 from functools import cache
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from IPython.utils.capture import capture_output
 
 from floatlab.explorers.controls import Bits, NumberBox, Slider
 from floatlab.explorers.explorer import Explorer
-from floatlab.views.chart import Chart, Line, Points
+from floatlab.views.chart import Bars, Chart, Line, Points, Rule
+from floatlab.views.layout import WIDTHS
+from floatlab.views.lettering import FONT_SIZE, text_width
+from floatlab.views.ticks import share_along
 from shell_kit import fresh_shell
 
 ROOT = Path(__file__).parents[1]
+NOT_IN_A_BROWSER = ("matplotlib", "PIL", "floatlab.views.figure")
+
+
+@contextlib.contextmanager
+def without(*packages):
+    """Importing any of `packages` fails, even if another test has loaded it."""
+    within = tuple(f"{package}." for package in packages)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in {*packages, *(name for name in sys.modules if name.startswith(within))}:
+            patch.setitem(sys.modules, name, None)
+        yield
 
 
 class Lesson:
-    """A lesson after it has run. `lesson["x"]` is its variable x."""
+    """A lesson after it has run, with no matplotlib or Pillow. `lesson["x"]` is its variable x."""
 
     def __init__(self, name):
         self.name = name
@@ -28,7 +44,7 @@ class Lesson:
         self.prose = " ".join(" ".join(self.texts).replace("−", "-").split())
         self.results, self.printed, self.warnings = {}, "", ""
         shell = fresh_shell()
-        with contextlib.chdir(ROOT / "notebooks"):
+        with contextlib.chdir(ROOT / "notebooks"), without(*NOT_IN_A_BROWSER):
             for index, cell in enumerate(self.cells):
                 if cell.cell_type == "code":
                     self._run(shell, index, cell.source)
@@ -65,6 +81,42 @@ def assert_readable(chart):
         assert panel.marks
     series = [m for panel in chart.panels for m in panel.marks if isinstance(m, Line | Points)]
     assert len({mark.style for mark in series}) < 2 or any(mark.label for mark in series)
+    assert_labels_apart(chart)
+
+
+def assert_clear_of_the_edges(chart):
+    """Lines and bars may reach a plot's edge. Points and rules, which would be lost there, not."""
+    for panel in chart.panels:
+        for mark in panel.marks:
+            margin = 0.01 if isinstance(mark, Points | Rule) else -1e-6
+            for axis, values in _places(mark, panel):
+                shares = share_along(axis, values)
+                assert not np.any((shares < margin) | (shares > 1 - margin)), (axis, chart.alt)
+
+
+def _places(mark, panel):
+    if isinstance(mark, Rule):
+        return [(panel.y if mark.horizontal else panel.x, mark.at)]
+    if isinstance(mark, Bars):
+        return [(panel.x, mark.left), (panel.x, mark.right), (panel.y, mark.top)]
+    return [(panel.x, mark.x), (panel.y, mark.y)] if isinstance(mark, Line | Points) else []
+
+
+def assert_labels_apart(chart):
+    """At every width, each label is inside the picture and clear of the others."""
+    for width in WIDTHS:
+        layout = chart.layout(width)
+        boxes = [(label.text, *_corners(label)) for label in layout.labels]
+        for text, low, high in boxes:
+            assert min(low) > -0.01 and np.all(high < (width + 0.01, layout.height)), (text, width)
+        for (a, a_low, a_high), (b, b_low, b_high) in itertools.combinations(boxes, 2):
+            assert np.any(a_high <= b_low) or np.any(b_high <= a_low), (a, b, width)
+
+
+def _corners(label):
+    size = np.array([text_width(label.text), FONT_SIZE])[:: -1 if label.upright else 1]
+    low = (label.x, label.y) - size * ({"left": 0, "center": 0.5, "right": 1}[label.align], 0.5)
+    return low, low + size
 
 
 def extremes(control):
@@ -92,6 +144,8 @@ class Runs:
     """Subclass this with `name` set, and add tests that take the `lesson` fixture."""
 
     name = ""
+    # Some explorers are there to show values running off a chart. A lesson with none sets this.
+    keeps_marks_in_view = False
 
     @pytest.fixture
     def lesson(self):
@@ -109,6 +163,8 @@ class Runs:
                 seen.add((chart and chart.svg(), words))
                 if chart:
                     assert_readable(chart)
+                if chart and self.keeps_marks_in_view:
+                    assert_clear_of_the_edges(chart)
             assert len(seen) > 1, f"nothing changes in {explorer.title!r}"
 
     def test_figures_are_readable(self, lesson):

@@ -13,6 +13,7 @@ HALF = fl.Arithmetic(fl.FP16)
 
 class TestArithmetic(LessonTests):
     name = "10_arithmetic"
+    keeps_marks_in_view = True
 
     def test_the_puzzle(self, lesson):
         ones = lesson["ones"]

@@ -17,6 +17,7 @@ def progress(run):
 
 class TestBf16(LessonTests):
     name = "06_bf16"
+    keeps_marks_in_view = True
 
     def test_counting(self, lesson):
         lesson.says(f"stumbles at {first_missed(fl.BF16)}")

@@ -15,6 +15,7 @@ def error(scheme):
 
 class TestInt4Groups(LessonTests):
     name = "08_int4_groups"
+    keeps_marks_in_view = True
 
     def test_the_puzzle(self, lesson):
         q = fl.quantize(W, fl.int_scheme(4, "tensor"))
@@ -93,3 +94,10 @@ class TestInt4Groups(LessonTests):
         back = fl.quantize(W[0, :32], fl.Q4_0).dequantize()
         assert f"read back: {back[1]:.2f} {back[17]:.2f}" in lesson.printed
         assert abs(error(fl.Q4_0) / error(fl.int_scheme(4, 32)) - 7 / 8) < 0.02
+
+    def test_the_levels_that_are_drawn_never_run_together(self):
+        for outlier in (1.0, 6.0):
+            for bits in range(2, 9):
+                chart, _ = explore.with_an_outlier(outlier, bits, True)
+                levels = np.unique(chart.layout().plots[0].down(chart.panels[0].marks[0].y))
+                assert np.nanmin(np.diff(levels)) > 3  # pixels

@@ -19,6 +19,7 @@ def scaler_figures(explorer, **settings):
 
 class TestLossScaling(LessonTests):
     name = "05_loss_scaling"
+    keeps_marks_in_view = True
 
     def test_fp16_learns_nothing_until_it_is_scaled(self, lesson):
         assert lesson["fp16"].final_loss == pytest.approx(1, abs=0.01)

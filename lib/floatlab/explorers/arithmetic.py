@@ -57,20 +57,24 @@ def draw_running_sums(series: str, accumulator: FloatFormat, count: int) -> tupl
     exact, totals = _totals(series, accumulator)
     # Each point of the error chart is the worst of 25 terms, so that a lucky zero cannot mislead.
     counts = np.arange(25, count + 1, 25)
-    lines: list[Mark] = [Line(counts, exact[counts - 1], width=1, label="exact", style=GREY)]
+    every = np.arange(25, TERMS + 1, 25)
+    lines: list[Mark] = [Line(every, exact[every - 1], width=1, label="exact", style=GREY)]
     errors: list[Mark] = []
     rows = []
     for (method, total), style in zip(totals.items(), (RED, BLUE, ORANGE), strict=True):
         error = np.abs(total - exact)[:count] / exact[:count]
-        worst = error[: counts[-1]].reshape(-1, 25).max(axis=1)
+        worst = error[: counts[-1]].reshape(-1, 25).max(axis=1).clip(1e-8)
         lines.append(Line(counts, total[counts - 1], label=method, style=style))
-        errors.append(Line(counts, np.maximum(worst, 1e-8), style=style))
+        lines.append(Points(count, total[count - 1], style=style))
+        errors.append(Line(counts, worst, style=style))
+        errors.append(Points(count, worst[-1], style=style))
         rows.append([method, f"{total[count - 1]:.6g}", f"{100 * error[-1]:.3g}%"])
-    x = Axis("terms added", 0, TERMS)
+    top = max(total.max() for total in (exact, *totals.values()))
+    x = Axis("terms added", 0, 1.03 * TERMS)
     ticks = ((1e-8, "0"), (1e-6, "0.0001%"), (1e-4, "0.01%"), (1e-2, "1%"), (1.0, "100%"))
     told = "; ".join(f"{method} {total}" for method, total, _ in rows)
     chart = Chart(
-        Panel(x, Axis("total", 0, 1.05 * exact[-1]), lines),
+        Panel(x, Axis("total", -0.04 * top, 1.04 * top), lines),
         Panel(x, Axis("relative error, worst of 25", 4e-9, 2, log=10, ticks=ticks), errors),
         alt=f"Running totals and their errors. Exact {exact[count - 1]:.6g}; {told}.",
         side_by_side=True,

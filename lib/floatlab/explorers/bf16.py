@@ -108,10 +108,13 @@ def draw_vanishing_update(fmt: FloatFormat, weight: float, update: float) -> tup
 
 
 def drift_panel(*marks: Mark) -> Panel:
-    """Axes for how far a weight has moved, in units of one update, with the ideal diagonal."""
+    """Axes for how far a weight has moved, in units of one update, with the ideal diagonal.
+
+    Rounding up can at most double an update, so the axis goes to twice the ideal.
+    """
     return Panel(
         Axis("updates applied", 0, UPDATES),
-        Axis("distance moved, in updates", -0.05 * UPDATES, 1.5 * UPDATES),
+        Axis("distance moved, in updates", -0.05 * UPDATES, 2.05 * UPDATES),
         [*marks, Line([0, UPDATES], [0, UPDATES], width=1.2, label="exact", style=GREY)],
     )
 

@@ -53,8 +53,9 @@ def draw_number_line(edge: float) -> tuple[Chart, Markup]:
     marks: list[Mark] = []
     for exponent in range(top - 2, top + 1):
         at = 2.0**exponent / edge
-        marks += [Line([at, at], [-0.5, 1.4], style=GREY, width=0.8)]
-        marks += [Text(at, 1.6, f"{2**exponent}" if exponent >= 0 else f"1/{2**-exponent}")]
+        height = 1.45 + 0.3 * (exponent % 2)  # On a phone, labels side by side would touch.
+        marks += [Line([at, at], [-0.5, height - 0.15], style=GREY, width=0.8)]
+        marks += [Text(at, height, f"{2**exponent}" if exponent >= 0 else f"1/{2**-exponent}")]
     rows = []
     for row, fmt, style in ((1, E4M3, BLUE), (0, E5M2, ORANGE)):
         values = normal_values(fmt)

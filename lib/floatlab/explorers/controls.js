@@ -6,6 +6,7 @@
 
 const CONTROLS = { slider, choice, toggle, number, bits };
 const FARTHEST = 256; // places along a slider or a menu that are worth fetching ahead
+const AFTER_SLIDERS = 20; // A short wait is felt less after a click than in a drag.
 
 function slider({ label, texts }, move) {
   const input = make("input", { type: "range", max: texts.length - 1, "aria-label": label });
@@ -28,17 +29,17 @@ function choice({ label, texts, ahead }, move) {
   return {
     node: row("fl-choice", label, menu),
     show: (place) => (menu.selectedIndex = place),
-    reach: (place) => (ahead ? placesNear(place, texts) : []),
+    reach: (place) => (ahead ? placesNear(place, texts, AFTER_SLIDERS) : []),
   };
 }
 
-function toggle({ label }, move) {
+function toggle({ label, ahead }, move) {
   const box = make("input", { type: "checkbox" });
   box.addEventListener("change", () => move(Number(box.checked)));
   return {
     node: make("label", { class: "fl-toggle" }, box, label),
     show: (on) => (box.checked = Boolean(on)),
-    reach: (on) => [{ setting: 1 - on, distance: 1 }],
+    reach: (on) => (ahead ? [{ setting: 1 - on, distance: AFTER_SLIDERS }] : []),
   };
 }
 
@@ -86,7 +87,7 @@ function row(kind, label, ...inputs) {
   return make("label", { class: `fl-row ${kind}` }, make("span", {}, label), ...inputs);
 }
 
-function placesNear(place, texts) {
-  const all = texts.map((_, setting) => ({ setting, distance: Math.abs(setting - place) }));
-  return all.filter(({ distance }) => distance > 0 && distance <= FARTHEST);
+function placesNear(place, texts, least = 0) {
+  const all = texts.map((_, setting) => ({ setting, distance: least + Math.abs(setting - place) }));
+  return all.filter(({ setting, distance }) => setting !== place && distance <= FARTHEST);
 }

@@ -40,9 +40,13 @@ class Control:
 
 
 class _Listed(Control):
-    """One of a list of values, each with a text. The setting is a place in the list."""
+    """One of a list of values, each with a text. The setting is a place in the list.
+
+    With `ahead` off, a setting is drawn only once it is chosen. That suits one that is slow.
+    """
 
     kind: str
+    ahead = True
 
     def __init__(self, label: str, values: Iterable[Any], texts: Iterable[str], start: Any) -> None:
         self.label = label
@@ -52,7 +56,7 @@ class _Listed(Control):
         self.start = self.setting_for(start)
 
     def spec(self) -> dict[str, Any]:
-        return {"kind": self.kind, "label": self.label, "texts": self.texts}
+        return {"kind": self.kind, "label": self.label, "texts": self.texts, "ahead": self.ahead}
 
     def read(self, setting: int) -> Any:
         return self.values[setting]
@@ -82,10 +86,7 @@ class Slider(_Listed):
 
 
 class Choice(_Listed):
-    """A menu. The view gets the value that `options` holds for the chosen name.
-
-    With `ahead` off, an option is drawn only once it is chosen. That suits a slow view.
-    """
+    """A menu. The view gets the value that `options` holds for the chosen name."""
 
     kind = "choice"
 
@@ -94,9 +95,6 @@ class Choice(_Listed):
     ) -> None:
         super().__init__(label, options.values(), options, start or next(iter(options), None))
         self.ahead = ahead
-
-    def spec(self) -> dict[str, Any]:
-        return super().spec() | {"ahead": self.ahead}
 
     def setting_for(self, value: str) -> Setting:
         return self._place(value, self.texts)
@@ -109,8 +107,9 @@ def format_choice(*formats: FloatFormat, start: FloatFormat | None = None) -> Ch
 class Toggle(_Listed):
     kind = "toggle"
 
-    def __init__(self, label: str, start: bool = False) -> None:
+    def __init__(self, label: str, start: bool = False, ahead: bool = True) -> None:
         super().__init__(label, (False, True), ("off", "on"), start)
+        self.ahead = ahead
 
 
 class NumberBox(Control):

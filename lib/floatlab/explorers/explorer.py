@@ -136,12 +136,7 @@ class Explorer:
     def _ipython_display_(self) -> None:
         from floatlab.explorers.widget import ExplorerWidget  # a site's pages need no ipywidgets
 
-        widget = ExplorerWidget(
-            self.frame,
-            spec=self.spec(),
-            state=list(self.state),
-            how_to_wake=HOW_TO_WAKE,
-        )
+        widget = ExplorerWidget(self.frame, spec=self.spec(), state=list(self.state))
         widget.observe(lambda change: self._move_to(change["new"]), "state")
         self._widgets.append(widget)
         widget.show_over(self.still(), repr(self))

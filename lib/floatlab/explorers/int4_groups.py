@@ -1,5 +1,6 @@
 """Lesson 8's explorers: one group's grid, error against size, and clipping."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -52,19 +53,25 @@ def with_an_outlier(outlier: float, bits: int, zero_point: bool) -> tuple[Chart,
         f"their relative error is {relative_error(stored[others], group[others]):.0%}."
     )
     ticks = plain_ticks([-2, 0, 2, 4, 6])  # few, so that their lines are not taken for levels
-    panel = group_on_grid(group, stored, [whole * scale], Axis("Value", -2.2, 6.4, ticks=ticks))
+    up = Axis("Value", -3.3, 6.6, ticks=ticks)
+    # Levels only a pixel or two apart would run together in a grey wash.
+    stride = 1 if scale > 0.1 else 2 ** math.ceil(math.log2(0.3 / scale))
+    levels = whole[whole % stride == 0] * scale
+    label = "level" if stride == 1 else f"one level in {stride}"
+    panel = group_on_grid(group, stored, [levels[levels > up.low]], up, label)
     alt = f"32 weights, each joined to the nearest of evenly spaced levels. {words}"
     return Chart(panel, alt=alt, height=420), html.paragraph(words)
 
 
 def error_and_size() -> Explorer:
+    # Another tensor, or a zero point, means quantizing 45 times more, so neither is drawn ahead.
     return Explorer(
         "Error against bits a weight",
         error_against_size,
-        tensor=Choice("Tensor", {name: name for name in TENSORS[:3]}),
+        tensor=Choice("Tensor", {name: name for name in TENSORS[:3]}, ahead=False),
         bits=Slider("Bits", WIDTHS, 4),
         group=Slider("Group", GROUPS, "tensor"),
-        zero_point=Toggle("Zero point"),
+        zero_point=Toggle("Zero point", ahead=False),
     )
 
 

@@ -27,7 +27,7 @@ from floatlab.views.chart import (
     Points,
     Rule,
 )
-from floatlab.views.loss_scaling import loss_panel
+from floatlab.views.loss_scaling import loss_panel, steps_axis
 from floatlab.views.magnitudes import Magnitudes, range_bands
 from floatlab.views.text import power
 
@@ -53,8 +53,11 @@ def inside_a_run(runs: Sequence[Run], chosen: int, step: int) -> tuple[Chart, Ma
     numbered = tuple((float(layer), str(layer)) for layer in layers)
     bars = Panel(
         Axis("layer (1 is next to the input)", 0.4, len(zeros) + 0.6, ticks=numbered),
-        Axis("gradients that are zero (%)", 0, 104),
-        [Bars(layers - 0.35, layers + 0.35, 0, zeros, style=chosen)],
+        Axis("gradients that are zero (%)", -4, 104),
+        [
+            Bars(layers - 0.35, layers + 0.35, 0, zeros, style=chosen),
+            Points(layers, zeros, "o", 4, style=chosen),  # so that 0% is seen too
+        ],
     )
     cut_off = int((zeros == 100).sum())
     words = (
@@ -89,8 +92,8 @@ def gradients_in_fp16(
     """
     scale = 2.0**exponent
     fates = together.fates(FP16, scale, flush)
-    powers = tuple((2.0**k, power(k)) for k in (-40, -32, -25, -14, 0, 8, 16, 24))
-    across = Axis("magnitude, after scaling", 2.0**-44, 2.0**32, log=2, ticks=powers)
+    powers = tuple((2.0**k, power(k)) for k in (-48, -36, -25, -14, 0, 16, 28))
+    across = Axis("magnitude, after scaling", 2.0**-52, 2.0**32, log=2, ticks=powers)
     rows = tuple((float(row), name) for row, name in enumerate(groups))
     marks: list[Mark] = [*range_bands(FP16, across, flush)]
     for row, group in enumerate(groups.values()):
@@ -123,14 +126,12 @@ def scaler_at_work(peaks: Floats, scaler: DynamicScaler) -> tuple[Chart, Markup]
     marks = [
         Line(steps, ceiling, width=1, label="the ceiling", style=GREY),
         Line(steps, scales, steps=True, label="the scale in use", style=BLUE),
-        Points(steps[skipped], scales[skipped], label="skipped step", style=RED),
+        Points(steps[skipped], scales[skipped], size=4, label="skipped step", style=RED),
     ]
     words = (
         f"Skipped steps: {skipped.sum()} of {len(peaks)} ({skipped.mean():.1%}). On a typical "
         f"step, the ceiling is {np.median(ceiling / scales):,.1f} times the scale in use."
     )
     powers = tuple((2.0**k, power(k)) for k in range(0, 33, 8))
-    panel = Panel(
-        Axis("training step", -8, len(peaks)), Axis("loss scale", 0.5, 2.0**34, 2, powers), marks
-    )
+    panel = Panel(steps_axis(len(peaks)), Axis("loss scale", 0.5, 2.0**34, 2, powers), marks)
     return Chart(panel, alt=f"The loss scale against step. {words}"), html.paragraph(words)

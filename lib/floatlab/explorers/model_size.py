@@ -27,6 +27,7 @@ from floatlab.views.chart import (
     Panel,
     Points,
     Rule,
+    Text,
 )
 from floatlab.views.sizes import in_bytes, three_digits
 
@@ -140,6 +141,8 @@ def draw_speed(model: Model, context: int, batch: int) -> tuple[Chart, Markup]:
         marks += [Line(BATCHES, rates, label=name, style=style), Points(batch, rate, style=style)]
         numbers = ["-", "-"] if np.isnan(rate) else map(three_digits, (rate, rate / batch))
         rows.append([name, *numbers, limit])
+    if all(np.isnan(step_limit(model, name, context, 1)[0]) for name in ON_AN_H100):
+        marks.append(Text(45, 2500, "Not even one sequence fits"))
     batches = tuple((each, f"{each:,}") for each in BATCHES)
     x = Axis("Sequences in the batch (a line ends where memory runs out)", 0.8, 2600, 2, batches)
     y = Axis(

@@ -1,6 +1,7 @@
 // The page's half of widget.py: a source that asks the kernel, and anywidget's entry point.
 
 const SYNC_DELAY = 300; // ms. Python hears where the controls stand once they have come to rest.
+const NO_REPLY = "Waiting for Python. If no cell is running, run the cells from the top down to this one.";
 
 function kernelSource(model) {
   const waiting = new Map();
@@ -10,12 +11,16 @@ function kernelSource(model) {
   });
   return {
     eager: true,
-    late: `Python is busy or has stopped. If it has stopped: ${model.get("how_to_wake")}`,
+    late: NO_REPLY,
     frames: (states, width) =>
-      new Promise((resolve) => {
+      new Promise((resolve, reject) => {
         const id = Math.random(); // Replies go to every view of the widget, in every window.
         waiting.set(id, resolve);
-        model.send({ id, states, width });
+        try {
+          model.send({ id, states, width });
+        } catch {
+          reject(new Error(NO_REPLY)); // The kernel has gone.
+        }
       }),
   };
 }

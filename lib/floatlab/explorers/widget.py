@@ -35,7 +35,6 @@ class ExplorerWidget(AnyWidget):
 
     spec: Any = traitlets.Dict().tag(sync=True)
     state: Any = traitlets.List().tag(sync=True)
-    how_to_wake = traitlets.Unicode().tag(sync=True)
     still_class = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, frame: Callable[[Any, int], Mapping[str, object]], **traits: Any) -> None:

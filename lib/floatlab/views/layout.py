@@ -13,9 +13,9 @@ from floatlab.casting import Floats
 from floatlab.views.lettering import LINE_HEIGHT, text_width, wrap
 from floatlab.views.ticks import Span, Tick, choose_ticks, share_along
 
-# A chart is laid out for a phone, a narrow window and a wide one. A page takes the widest that
-# fits and may stretch it, but never shrinks it, so text is never smaller than FONT_SIZE.
-WIDTHS = (256, 420, 640)
+# A chart is laid out for a notebook on a phone, a page on a phone, and a wide window. A page
+# takes the widest that fits and may stretch it, but never shrinks it below FONT_SIZE.
+WIDTHS = (240, 320, 600)
 
 TICK_LENGTH = 4
 SAMPLE_WIDTH = 22  # of a mark's sample in the legend

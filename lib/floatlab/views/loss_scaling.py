@@ -19,6 +19,11 @@ def loss_chart(*runs: Run) -> Chart:
     return Chart(loss_panel(runs), alt=f"Loss against training step. {'. '.join(map(repr, runs))}.")
 
 
+def steps_axis(steps: int) -> Axis:
+    """With room at each end, so that a mark at the first or last step is clear of the edge."""
+    return Axis("training step", -0.03 * steps, 1.03 * steps)
+
+
 def loss_panel(runs: Sequence[Run], *extra: Mark, from_zero: bool = False) -> Panel:
     losses = np.concatenate([run.losses for run in runs])
     losses = losses[np.isfinite(losses)]
@@ -29,7 +34,7 @@ def loss_panel(runs: Sequence[Run], *extra: Mark, from_zero: bool = False) -> Pa
         for style, run in enumerate(runs)
     ]
     return Panel(
-        Axis("training step", 0, max(len(run.losses) for run in runs)),
+        steps_axis(max(len(run.losses) for run in runs)),
         Axis("loss", 0 if from_zero else low - margin, high + margin),
         [*extra, *lines],
     )

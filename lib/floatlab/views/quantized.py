@@ -53,7 +53,9 @@ def scheme_table(tensor: ArrayLike, *schemes: Scheme) -> html.Shown:
     return html.shown_table(["Scheme", "Bits a value", "Relative error", "Became zero"], rows)
 
 
-def group_on_grid(exact: Floats, stored: Floats, levels: list[Floats], y: Axis) -> Panel:
+def group_on_grid(
+    exact: Floats, stored: Floats, levels: list[Floats], y: Axis, label: str = "level"
+) -> Panel:
     """Each weight beside what is stored for it. Equal runs of them have each row of `levels`."""
     places, run = np.arange(exact.size), exact.size // len(levels)
     grids = [
@@ -62,7 +64,7 @@ def group_on_grid(exact: Floats, stored: Floats, levels: list[Floats], y: Axis) 
     ]
     grid, misses = np.hstack(grids), strokes(places, exact, places, stored)
     marks: list[Mark] = [
-        Line(grid[0], grid[1], width=0.6, style=GREY, label="level"),
+        Line(grid[0], grid[1], width=0.6, style=GREY, label=label),
         Line(misses[0], misses[1], width=1.2),
         Points(places, exact, hollow=True, size=7, style=BLUE, label="weight"),
         Points(places, stored, size=4, style=ORANGE, label="stored"),

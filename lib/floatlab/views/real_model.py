@@ -89,7 +89,7 @@ def sensitivity(rises: Mapping[str, float]) -> Chart:
     ]
     for row, rise in zip(rows.tolist(), percents, strict=True):
         marks.append(Text(max(rise, 0) + span / 100, row, f"{rise:+.0f}%", "left"))
-    across = Axis("Rise in perplexity, in percent", min(percents.min(), 0), 1.1 * span)
+    across = Axis("Rise in perplexity, in percent", min(percents.min(), 0), 1.3 * span)
     names = Axis(
         "Quantized", rows[-1] - 0.6, 0.6, ticks=tuple(zip(rows.tolist(), rises, strict=True))
     )

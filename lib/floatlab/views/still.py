@@ -30,7 +30,7 @@ def _image(svg: str, alt: str) -> Markup:
     data = base64.b64encode(svg.replace("</svg>", _IMAGE_THEME).encode()).decode()
     return Markup(
         '<div class="fl-image" style="overflow-x:auto"><img src="data:image/svg+xml;base64,{}" '
-        'alt="{}" style="width:100%;min-width:{}px;max-width:560px"></div>'
+        'alt="{}" style="width:100%;min-width:{}px;max-width:480px"></div>'
     ).format(data, alt, _IMAGE_WIDTH)
 
 

@@ -12,7 +12,7 @@ from floatlab.views.lettering import FONT_SIZE, text_width
 from floatlab.views.pen import GRID_OPACITY, INK, Style
 from floatlab.views.svg_paths import line_path, markers_path, rectangles_path
 
-MOST_STRETCH, MOST_WIDTH = 1.4, 740  # how far a picture grows to fill its page
+MOST_STRETCH, MOST_WIDTH = 1.5, 700  # how far a picture grows to fill its page
 
 _ANCHORS = {"left": ' text-anchor="start"', "center": "", "right": ' text-anchor="end"'}
 _TO_BASELINE = 0.35 * FONT_SIZE  # from the middle of a line of text
@@ -38,14 +38,14 @@ class SvgSheet:
         self.layout = layout
         self.parts = [_background(layout)]
         self.definitions: dict[str, str] = {}
-        self._prefix = f"fl{zlib.crc32((name + self.parts[0]).encode()):x}"
+        self._seed = zlib.crc32((name + self.parts[0]).encode())
 
     def pen(self, plot: Plot) -> "SvgPen":
         return SvgPen(self, plot)
 
     def define(self, element: str) -> str:
         """A reference to `element`, which has a {} where its id goes."""
-        name = self.definitions.setdefault(element, f"{self._prefix}-{len(self.definitions)}")
+        name = self.definitions[element] = f"fl{zlib.crc32(element.encode(), self._seed):x}"
         return f"url(#{name})"
 
     def finish(self, alt: str) -> str:
