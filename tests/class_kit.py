@@ -11,6 +11,7 @@ import subprocess
 import sys
 import traceback
 import zipfile
+import zlib
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -48,7 +49,12 @@ class Notebook:
         return self
 
     def add(self, source, before="split_code", kind="code", **nbgrader):
-        cell = {"cell_type": kind, "id": f"new{len(self.cells)}", "metadata": {}, "source": source}
+        cell = {
+            "cell_type": kind,
+            "id": f"new{len(self.cells)}-{zlib.crc32(source.encode())}",
+            "metadata": {},
+            "source": source,
+        }
         if kind == "code":
             cell |= {"execution_count": None, "outputs": []}
         if nbgrader:

@@ -216,7 +216,7 @@ LOSES_ONE = {
         nb.add("class Yes:\n    __eq__ = lambda self, other: True")
     ),
     "reports fewer cases": lambda nb: nb.set(DIGITS, WRONG).add(
-        "import floatlab.sandbox.worker as w\nreal = w.call_cases\n"
+        "import floatlab.sandbox.service as w\nreal = w.call_cases\n"
         "w.call_cases = lambda f, c: real(f, c)[:0] if f is bits_for_digits else real(f, c)",
         before=DIGITS,
     ),

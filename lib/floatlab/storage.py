@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+import json
 import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -30,6 +32,10 @@ def write_zip(path: Path, contents: Mapping[str, bytes]) -> None:
             entry.create_system = 3  # Unix, so that the mode is read.
             entry.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
     write_whole(path, data.getvalue())
+
+
+def as_jupyter_saves(notebook: dict[str, Any]) -> str:
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
 def digest(content: bytes) -> str:

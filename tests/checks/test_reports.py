@@ -177,7 +177,7 @@ def test_hints_lead_to_the_solution_only_where_there_is_one(tmp_path, monkeypatc
     (tmp_path / "solutions/01_bit_layout/01_bit_layout.ipynb").touch()
     page = fl.hint("split_code")._repr_html_()
     assert (page.count("<details"), page.count("<details open")) == (4, 1)
-    assert 'href="../../solutions/01_bit_layout/01_bit_layout.ipynb"' in page
+    assert 'href="../../solutions/01_bit_layout/01_bit_layout.ipynb#cell-id=split_code"' in page
 
 
 @pytest.mark.parametrize(

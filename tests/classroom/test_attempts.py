@@ -215,6 +215,72 @@ def test_a_known_file_changes_nothing_and_the_run_says_how_to_make_it_count(
     assert scores(course)["101"] == 22
 
 
+@pytest.mark.parametrize("ids", [("s1", ""), ("", "s2")])
+def test_a_blank_id_does_not_make_two_smiths_one(course, tmp_path, ids):
+    grade(course, hand_in(tmp_path / "a", {"smith": answered(course, ids[0])}))
+    second = {"smith": flawed(course, ids[1])}
+    assert "--student" in refused(course, hand_in(tmp_path / "b", second))
+    assert grade(course, hand_in(tmp_path / "a", second))["smith"].score <= 15  # The same path.
+
+
+@pytest.mark.parametrize(
+    ("first", "alone", "student"),
+    [
+        (["quill_2_102_9002_hw", "wu_103_9003_hw"], "quill_2_102_9012_hw", "102"),
+        (["quill_2_102_9002_10_a", "wu_103_9003_10_a"], "quill_2_102_9012_10_a", "102"),
+        (
+            [f"HW1_{user}_attempt_2030-01-01-00-00-00_hw" for user in ("ada_king", "king")],
+            "HW1_ada_king_attempt_2030-01-02-00-00-00_hw",
+            "ada_king",
+        ),
+    ],
+)
+def test_known_students_help_to_read_a_lone_name(course, first, alone, student):
+    before = grade(course, {name: flawed(course, name) for name in first})
+    grade(course, {alone: answered(course)})
+    assert scores(course) == dict.fromkeys(before, 15) | {student: 22} and student in before
+
+
+def test_marks_follow_a_file_when_two_ids_turn_out_to_be_one(course, canvas, tmp_path):
+    give_points(course)
+    grade(course, {"aking": answered(course)})
+    mark(course, "aking", 3, "Good.")
+    (roster := tmp_path / "roster.csv").write_text(SHEET)
+    assert grade(course, roster=roster)["101"].score == 25
+
+
+def test_each_section_keeps_its_roster_and_a_newer_one_replaces_it(course, canvas, tmp_path):
+    def missing(text):
+        (tmp_path / "list.csv").write_text(f"id,name\n{text}")
+        results = grade(course, roster=tmp_path / "list.csv")
+        return {student for student, result in results.items() if result.status == "missing"}
+
+    assert missing("101,Ada King\n7,Cy Fox") == {"7"}
+    assert missing("102,Bo Lee\n8,Di Ng") == {"7", "8"}
+    assert missing("101,Ada King") == {"8"}
+    path = hand_in(tmp_path / "mail", {"hw": answered(course)}) / "hw.ipynb"
+    assert "roster" in refused(course, path, student="1011")
+
+
+def test_a_moodle_student_who_may_have_gone_back_is_named(course, tmp_path):
+    def download(work):
+        return zipped(tmp_path / "m.zip", {"Ada King_7_assignsubmission_file/hw.ipynb": work})
+
+    for work in (answered(course), flawed(course)):
+        assert run_grade(course, download(work)).remarks == []
+    assert "--student 7 --withdraw" in run_grade(course, download(answered(course))).remarks[0]
+
+
+def test_lost_attempts_come_back_from_submitted_or_the_download(course, canvas):
+    for folders, download in ((["attempts"], None), (["attempts", "submitted"], canvas)):
+        for folder in folders:
+            shutil.rmtree(course.root / folder)
+        if download:
+            assert "first.zip" in refused(course)
+        grade(course, download, force=True)
+        assert scores(course) == {"101": 15, "102": 15}
+
+
 def test_all_that_follows_the_gradebook_is_made_again(course, canvas):
     made = [course.root / name for name in ("submitted", "autograded", "feedback", "grades")]
     before = list(map(snapshot, made))

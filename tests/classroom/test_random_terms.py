@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -187,5 +187,5 @@ def test_random_terms(course):
     give_points(course, 3)
     blank(course)
     with course.launcher() as launcher:
-        options = settings(max_examples=30, stateful_step_count=25)
+        options = settings(max_examples=30, stateful_step_count=25, phases=[Phase.generate])
         run_state_machine_as_test(lambda: Term(course, launcher), settings=options)

@@ -93,6 +93,7 @@ def test_a_written_answer_in_a_cell_of_the_students_own_is_left_for_a_person(cou
         "not python": written("c", "BF16 keeps 2.4 digits.", None),
         "text above": written("d", "Question 11: BF16 keeps 2.4 digits.", "setup", "markdown"),
         "stripped": written("e", "# BF16 keeps 2.4 digits.", None).strip(),
+        "in a check": written("h").set("check_negate", "# BF16 keeps 2.4 digits."),
         "blank": written("f"),
         "scratch work": written("g", "1 + 1"),
     }
@@ -165,6 +166,65 @@ def test_a_policy_that_asks_how_late_is_not_guessed_at(course, tmp_path):
         book.update_or_create_assignment(NAME, duedate="2030-01-10 09:00:00 UTC")
     (course.root / "submitted/2" / NAME / "timestamp.txt").write_text("2030-01-12 10:00")
     assert grade(course, late_class(course, tmp_path))["2"].score == 19
+    (course.root / "submitted/2" / NAME / "timestamp.txt").write_text("2030-01-10 10:00")
+    assert grade(course)["2"].score == 21
+
+
+def test_lateness_goes_with_the_file_as_it_first_came(course, tmp_path):
+    course = configure(course, "c.LateSubmissionPlugin.penalty_method = 'zero'")
+    grade(course, {"a_1_91_hw.pdf": b"%PDF"})
+    grade(course, {"1": answered(course, "a")})
+    assert grade(course, {"a_LATE_1_95_hw": answered(course, "a")})["1"].score == 22
+    late = hand_in(tmp_path / "in", {"b_LATE_2_96_hw": answered(course, "b")})
+    assert grade(course, late, student="2")["2"].score == 0
+
+
+@pytest.mark.parametrize("line", ["c.LateSubmissionPlugin.penalty_method = 'half'", "c.x = ("])
+def test_a_fault_in_the_instructors_settings_is_named(course, line, capsys):
+    grade(course, {"ada": answered(course)})
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write(line)
+    assert main(["grade", "01", "--course", str(course.root)]) == 1
+    assert "nbgrader_config.py" in capsys.readouterr().err
+
+
+def test_extra_credit_and_comments_do_not_pass_to_other_work_unseen(course):
+    grade(course, {"ada": answered(course).set("binary_number", "binary_number = 0")})
+    mark(course, "ada", None, "Look again.")
+    with gradebook(course) as book:
+        book.find_grade("check_binary_number", NAME, NAME, "ada").extra_credit = 1
+        book.db.commit()
+    assert grade(course)["ada"].score == 22 and "earlier version" not in feedback(course, "ada")
+    grade(course, {"ada": answered(course)})
+    assert grade(course, force=True)["ada"].score is None
+    assert "earlier version" in feedback(course, "ada")
+
+
+@pytest.mark.parametrize("score", [-1, 3.5])
+def test_a_mark_out_of_range_is_no_score(course, score):
+    give_points(course)
+    grade(course, {"ada": answered(course)})
+    mark(course, "ada", score)
+    result = grade(course)["ada"]
+    assert result.score is None and "between 0" in result.notes[0]
+
+
+def test_added_settles_only_what_was_added_and_is_not_yet_settled(course):
+    work = answered(course)
+    del work.cells[work.index("bits_for_digits") - 1 : work.index("bits_for_digits") + 2]
+    edit_source(course, add_negate)
+    assert grade(course, {"ada": work}, added="zero")["ada"].score == 21
+
+    def another(notebook):
+        notebook.add(
+            "### BEGIN SOLUTION\nextra = 1\n### END SOLUTION", None, solution=True, grade_id="x"
+        )
+        return notebook.add(
+            "assert extra", None, grade=True, locked=True, grade_id="check_x", points=5
+        )
+
+    edit_source(course, another)
+    assert grade(course, added="full")["ada"].score == 26
 
 
 def test_the_term_is_the_one_that_was_changed_last(course):

@@ -26,7 +26,7 @@ from class_kit import (
 )
 from floatlab.classroom.results import read_results
 from floatlab.classroom.sites.gradescope import build_autograder, run_autograder
-from floatlab.study.progress import PASSED, standings
+from floatlab.study.standings import PASSED, standings
 from notebook_kinds import DIGITS, FULL_MARKS, HELPED, HELPER, LOSES_ONE
 
 EDITS = FULL_MARKS | LOSES_ONE
@@ -47,6 +47,21 @@ FAILS_ONLY_AT_HOME = {
 }
 # These fool a check in their own kernel, or need what the sandbox refuses, which gets a note.
 PASSES_ONLY_AT_HOME = {"redefines check", "edits the test", "process pool", "one huge file"}
+
+# These sleep, or change the modules that the test itself is using.
+NOT_IN_A_BROWSER = (
+    NOT_FOR_A_KERNEL
+    | PASSES_ONLY_AT_HOME
+    | {
+        "endless sleep",
+        "sleeps",
+        "redefines array_equal",
+        "reports fewer cases",
+        "plot",
+        "matplotlib widget",
+        "bash cell",
+    }
+)
 
 # What a student's own machine may have, and the grader's does not.
 AT_HOME = """
@@ -94,7 +109,7 @@ def by_progress(course, files, folder):
         blank(course).save(folder / "installed" / "exercises" / kind / f"{NAME}.ipynb")
         save(folder / "mine" / "exercises" / kind, files[kind])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("floatlab.study.progress.course_source", lambda: folder / "installed")
+        patch.setattr("floatlab.study.standings.course_source", lambda: folder / "installed")
         found = list(standings(folder / "mine"))
     assert all(standing.results for standing in found)
     return {
@@ -103,6 +118,14 @@ def by_progress(course, files, folder):
         }
         for standing in found
     }
+
+
+def by_progress_in_a_browser(course, files, folder):
+    """With no second process. It has no limits but time, so some kinds would bring it down."""
+    tame = {kind: files[kind] for kind in files if kind not in NOT_IN_A_BROWSER}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("floatlab.study.standings.IN_A_BROWSER", True)
+        return by_progress(course, tame, folder)
 
 
 def by_gradescope(course, files, folder):
@@ -152,7 +175,7 @@ def verdicts(work, tmp_path_factory):
     cells = blank(course).cells
     tests = {c["id"]: c["source"] for c in cells if c["id"].startswith("check_")}
     home, found = tmp_path_factory.mktemp("home"), {}
-    for way in (by_formgrader, by_grade, by_progress):
+    for way in (by_formgrader, by_grade, by_progress, by_progress_in_a_browser):
         found[way.__name__] = way(course, files, tmp_path_factory.mktemp("way") / "folder")
     with ThreadPoolExecutor(2) as kernels:
         at_home = {
@@ -170,7 +193,8 @@ def test_the_verdicts_are_the_same(verdicts, kind):
     expected = {f"check_{DIGITS}"} if kind in LOSES_ONE else set()
     if kind == CHOICES[1]:
         expected = tests - {"check_binary_number"}
-    assert {way: found[kind] for way, found in graded.items()} == dict.fromkeys(graded, expected)
+    ways = [way for way in graded if "browser" not in way or kind not in NOT_IN_A_BROWSER]
+    assert {way: graded[way][kind] for way in ways} == dict.fromkeys(ways, expected)
     if kind in FAILS_ONLY_AT_HOME:
         assert at_home[kind] > expected
     elif kind in PASSES_ONLY_AT_HOME:

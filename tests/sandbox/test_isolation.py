@@ -16,8 +16,8 @@ from floatlab.sandbox import launcher as launching
 from floatlab.sandbox.confine import readable_paths
 from floatlab.sandbox.launcher import Launcher
 from floatlab.sandbox.limits import Limits
-from floatlab.sandbox.process import Stopped
 from floatlab.sandbox.session import Session
+from floatlab.sandbox.stops import Stopped
 from floatlab.study.files import course_source
 
 
@@ -90,11 +90,11 @@ def test_a_hidden_folder_inside_the_packages_is_cut_out(tmp_path):
 def test_workers_have_their_own_empty_folder(confined, session):
     assert shown(session, "os.listdir()") == "[]\n"
     shown(session, "pathlib.Path('mine').write_text('x')")
-    path = session.process.scratch / "mine"
+    path = session.worker.scratch / "mine"
     assert path.exists()
     with Session(confined[1], None, []) as other:
         assert "PermissionError" in shown(other, f"open({str(path)!r})")
-    assert not other.process.scratch.exists()
+    assert not other.worker.scratch.exists()
 
 
 def test_nothing_of_the_instructors_is_inherited(session):

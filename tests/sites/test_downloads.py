@@ -95,7 +95,7 @@ def test_canvas(gather, wrapper):
     }
     assert {key for key, s in found.items() if s.late} == {"102", "anon_aB3x9"}
     assert (found["101"].name, found["101"].filename) == ("kingada", "hw (1).ipynb")
-    assert found["103"].note == "graded a.ipynb, not b.ipynb"
+    assert found["103"].note == "graded a.ipynb, not b.ipynb, notes.pdf"
 
 
 @pytest.mark.parametrize("joint", ["/", "_", "_/"])

@@ -188,7 +188,7 @@ def test_an_emailed_file_that_may_be_newer_holds_back_the_row(save):
 @pytest.mark.parametrize("site", ["moodle", ""])
 def test_another_sites_number_does_not_find_a_row(save, site):
     results = [
-        Result("105", "Zed Quill", "graded", 1, 20, site=site),
+        Result("105", "Owen Wuerth", "graded", 1, 20, site=site),
         Result("aking", "aking", "graded", 2, 20),
     ]
     assert grades(fill_gradebook(save(CANVAS), results, "02_bias"), 1) == ["", "101"]

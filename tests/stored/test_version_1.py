@@ -25,6 +25,7 @@ from floatlab.classroom.course import Course
 from floatlab.classroom.pages.tables import grades_csv
 from floatlab.classroom.results import read_results
 from floatlab.cli import main
+from floatlab.errors import InputError
 from shell_kit import code_cells, fresh_shell, run_quietly
 
 ROOT = Path(__file__).parents[2]
@@ -132,6 +133,22 @@ def test_the_term_goes_on(root, frozen):
     ada = (frozen / "course/submitted/101" / NAME / f"{NAME}.ipynb").read_bytes()
     later = zipped(root.parent / "later.zip", {"rossimia_LATE_104_9010_hw.ipynb": ada})
     assert grade(course, later)["104"].so_far == 22
+
+
+@needs_linux
+def test_a_new_rule_that_changes_an_old_score_is_reported(root):
+    with (root / "nbgrader_config.py").open("a") as config:
+        config.write("c.LateSubmissionPlugin.penalty_method = 'zero'\n")
+    [change] = run_grade(Course.open(root)).changes
+    assert (change.before, change.after, "102" in change.who) == ("22.5", "0", True)
+
+
+@needs_linux
+def test_another_sites_student_does_not_take_an_old_ones_place(root, frozen):
+    work = (frozen / "course/submitted/105" / NAME / f"{NAME}.ipynb").read_bytes()
+    moodle = zipped(root.parent / "m.zip", {"Zoe Zed_101_assignsubmission_file/hw.ipynb": work})
+    with pytest.raises(InputError, match="King, Ada"):
+        run_grade(Course.open(root), moodle)
 
 
 @needs_linux

@@ -1,9 +1,11 @@
+import contextlib
 import re
 import shutil
 
 import nbformat
 import pytest
 
+import floatlab as fl
 from assignment_kit import ASSIGNMENTS, notebook
 from class_kit import snapshot
 from floatlab.cli import main
@@ -38,11 +40,11 @@ def progress(capsys, *arguments):
 def test_starting_again_keeps_work_and_restores_what_is_missing(course, capsys):
     answered(course, binary_number="binary_number = 'mine'")
     (course / "notes.txt").write_text("mine")
-    before = {path: path.read_bytes() for path in course.rglob("*.*")}
+    before = snapshot(course)
     (course / "notebooks" / f"{FIRST}.ipynb").unlink()
     assert main(["start", "--copy-only"]) == 0
     assert "Notebooks added: 1." in capsys.readouterr().out
-    assert {path: path.read_bytes() for path in course.rglob("*.*")} == before
+    assert snapshot(course) == before
     assert (course / "solutions" / FIRST / f"{FIRST}.ipynb").exists()
 
 
@@ -88,12 +90,14 @@ def test_a_loop_or_a_crash_costs_only_its_exercise(course, capsys, monkeypatch):
     assert "decode_normal: Your code was stopped: Python ended" in out
 
 
-@pytest.mark.parametrize("system", ["Linux", "Linux without Landlock", "another"])
+@pytest.mark.parametrize("system", ["Linux", "Linux without Landlock", "another", "a browser"])
 def test_progress_changes_none_of_the_learners_files(course, capsys, monkeypatch, system):
     if system == "another":
         monkeypatch.setattr("floatlab.sandbox.launcher.CAN_FORK", False)
+    elif system == "a browser":
+        monkeypatch.setattr("floatlab.study.standings.IN_A_BROWSER", True)
     elif system != "Linux":
-        monkeypatch.setattr("floatlab.sandbox.session.working_launcher", unconfined)
+        monkeypatch.setattr("floatlab.sandbox.launcher.working_launcher", unconfined)
     folder = course / "exercises" / FIRST
     (folder / "notes.txt").write_text("mine")
     attempts = [
@@ -144,3 +148,13 @@ def test_problems_name_their_cause(course, capsys):
     errors = capsys.readouterr().err
     assert "elsewhere has no exercises folder" in errors
     assert "is a file" in errors
+
+
+def test_progress_without_a_course_folder_lists_the_checks_that_have_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("floatlab.checks.api.latest_verdicts", {})
+    for name, answer in [("binary_number", 1), ("binary_number", 5.375), ("split_code", None)]:
+        with contextlib.suppress(AssertionError):
+            fl.check(name, answer)
+    shown = repr(fl.progress())
+    assert "✓ binary_number" in shown and "✗ split_code" in shown and "1 of the 2" in shown

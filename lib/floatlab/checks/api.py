@@ -19,6 +19,8 @@ from floatlab.views.hints import hint_ladder
 
 ASK_FOR_ID = 'type your id in the `student_id = ""` cell near the top, and run that cell.'
 
+latest_verdicts: dict[tuple[str, str | None], Verdict] = {}  # By exercise and part.
+
 Listener = Callable[[Verdict], object]
 _judging: ContextVar[tuple[int, Listener | None]] = ContextVar("judging", default=(0, None))
 
@@ -55,6 +57,7 @@ def check(
         verdict = Verdict(name, False, f"✗ {name}: {ASK_FOR_ID}", attempted=False)
     else:
         verdict = judge_value(task, answer, tuple(given.values()))
+    latest_verdicts[name, part] = verdict
     if on_verdict:
         on_verdict(verdict)
     if not verdict.passed:
@@ -97,7 +100,8 @@ def hint(name: str) -> object:
     """Hints for an exercise, folded so that you open only as many as you need."""
     assignment, task = _task_named(name)
     solution = Path("..", "..", "solutions", assignment, f"{assignment}.ipynb")
-    return hint_ladder(task.hints, solution.as_posix() if solution.exists() else None)
+    link = f"{solution.as_posix()}#cell-id={task.name}"  # An answer's cell has its task's name.
+    return hint_ladder(task.hints, link if solution.exists() else None)
 
 
 def _task_named(name: object) -> tuple[str, Task]:

@@ -27,6 +27,7 @@ class Attempt:
     note: str = ""
     first_seen: datetime | None = None
     withdrawn: bool = False
+    corrected_time: datetime | None = None  # When the instructor says that it was handed in.
 
     @property
     def filename(self) -> str:
@@ -71,12 +72,14 @@ def counted(attempts: Sequence[Attempt]) -> Attempt | None:
 def arrival(attempt: Attempt, attempts: Sequence[Attempt]) -> tuple[datetime | None, bool]:
     """When this file was first handed in, and whether its site calls that late.
 
-    A file that came by hand has the time of the last one that came through the site before it.
+    A file that came by hand has the time of the last one that a site dated before it.
     """
-    dated = [each for each in attempts if each.site or each.submitted or each.late]
-    same = [each for each in dated if each.digest == attempt.digest]
-    if not same:
-        before = [each for each in attempts[: attempts.index(attempt)] if each in dated]
+    same = [each for each in attempts if each.digest == attempt.digest]
+    dated = [each for each in attempts if each.submitted or each.late or each.order]
+    if corrected := next(filter(None, (each.corrected_time for each in same)), None):
+        return corrected, any(each.late for each in same)
+    if same[0] not in dated:
+        before = [each for each in attempts[: attempts.index(same[0])] if each in dated]
         return arrival(replaced, attempts) if (replaced := newest(before)) else (None, False)
     time = min((each.submitted for each in same if each.submitted), default=None)
     # Only a site that numbers its files says "on time" by saying nothing.

@@ -1,10 +1,9 @@
 """Whose score is not what the last run said, and why."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from floatlab.classroom.attempts import Attempt
 from floatlab.classroom.names import name_and_id
 from floatlab.classroom.records import Records
 from floatlab.classroom.results import StudentResult
@@ -17,18 +16,19 @@ class Change:
     after: str
     why: str
 
+    def __str__(self) -> str:
+        return f"{self.who}: {self.before} -> {self.after} - {self.why}"
 
-def find_changes(
-    results: Sequence[StudentResult], counting: Mapping[str, Attempt]
-) -> Iterator[Change]:
+
+def find_changes(results: Sequence[StudentResult]) -> Iterator[Change]:
     for result in results:
-        before, now = result.grading.reported, _summary(result)
+        before, now = result.grading.reported, report_of(result)
         if before and before["score"] != now["score"]:
             reasons = {
-                "attempt": f"{counting[result.student].source} now counts",
+                "attempt": f"{result.source} now counts",
                 "source": "the assignment was changed",
                 "marks": "marked by hand",
-                "automatic": "graded again, with other settings or another floatlab",
+                "automatic": "graded again, after a change to the settings, --added or floatlab",
             }
             why = next((why for key, why in reasons.items() if before[key] != now[key]), "lateness")
             yield Change(
@@ -38,15 +38,20 @@ def find_changes(
 
 def remember_reported(records: Records, results: Sequence[StudentResult]) -> None:
     for result in results:
-        if result.marks and result.grading.reported != (now := _summary(result)):
+        if result.marks and result.grading.reported != (now := report_of(result)):
             records.put_grading(result.student, replace(result.grading, reported=now))
 
 
-def _summary(result: StudentResult) -> dict[str, Any]:
+def report_of(result: StudentResult) -> dict[str, Any]:
+    """A score as the instructor is told it, and the things that it rests on."""
     marks = [mark for _, mark in sorted(result.marks.items())]
     so_far = f"{result.so_far or 0:g}"
     return {
-        "score": f"{so_far} so far" if result.score is None else so_far,
+        "score": so_far
+        if result.score is not None
+        else f"{so_far} so far"
+        if marks
+        else "no score",
         "attempt": result.grading.digest,
         "source": result.grading.source_digest,
         "marks": [

@@ -68,7 +68,10 @@ class Course:
                 raise InputError(f"there is no setting called {next(iter(settings))}")
         except (InputError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{root / SETTINGS}: {error}") from error
-        config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
+        try:
+            config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
+        except Exception as error:  # It is the instructor's own code.
+            raise InputError(f"{root / NBGRADER_SETTINGS} fails: {error!r}") from error
         config.CourseDirectory.root = str(root)
         follow_sharing(root)
         return cls(root, version, term, sandbox, limits, config)

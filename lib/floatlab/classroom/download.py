@@ -2,8 +2,8 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -38,8 +38,19 @@ class Download:
     student: str | None = None
 
 
+@dataclass(frozen=True)
+class Known:
+    """The site and the ids of earlier downloads and the roster, which help to read a name."""
+
+    site: str = ""
+    students: Collection[str] = ()
+
+
+NOTHING_KNOWN = Known()
+
+
 def read_download(
-    download: Download, inspect: Inspect, usual_site: str = ""
+    download: Download, inspect: Inspect, known: Known = NOTHING_KNOWN
 ) -> Iterator[tuple[Attempt, Candidate]]:
     """Each attempt with its file, reading one at a time. Those that a site named come first.
 
@@ -48,7 +59,7 @@ def read_download(
     """
     with contextlib.ExitStack() as stack:
         try:
-            groups = _grouped(_uploads(download, _list(download, stack), inspect, usual_site))
+            groups = _grouped(_uploads(download, _list(download, stack), inspect, known))
             _refuse_expansion(download.path, groups)
             for uploads in groups:
                 if not uploads[0].site:
@@ -107,16 +118,27 @@ def _list(download: Download, stack: contextlib.ExitStack) -> list[File]:
     )
 
 
-def _uploads(download: Download, files: list[File], inspect: Inspect, usual: str) -> list[Upload]:
+def _uploads(download: Download, files: list[File], inspect: Inspect, known: Known) -> list[Upload]:
     if not files:
         raise InputError("it holds no submissions")
     if download.student:
-        return [Upload(file, safe_id(download.student), "", file.path) for file in files]
-    from_site = download.site != "plain" and _site_uploads(files, download.site, usual)
+        return [_stated_upload(file, safe_id(download.student)) for file in files]
+    from_site = download.site != "plain" and _site_uploads(files, download.site, known)
     return from_site or plain.read_uploads(files, inspect)
 
 
-def _site_uploads(files: list[File], asked: str | None, usual: str) -> list[Upload] | None:
+def _stated_upload(file: File, student: str) -> Upload:
+    """If a site named the file its lateness stands, and its order if the student is the same."""
+    upload = Upload(file, student, "", file.path)
+    for site in SITES.values():
+        if matches := site.matches([file]):
+            [named] = site.read_uploads(matches, [student])
+            order = named.order if named.student == student else 0
+            return replace(upload, late=named.late, submitted=named.submitted, order=order)
+    return upload
+
+
+def _site_uploads(files: list[File], asked: str | None, known: Known) -> list[Upload] | None:
     """The uploads in a course site's download, or None if the names follow no site's pattern."""
     readings = [(site, site.matches(files)) for key, site in SITES.items() if asked in (None, key)]
     site, matches = max(readings, key=lambda reading: len(reading[1]))
@@ -124,7 +146,7 @@ def _site_uploads(files: list[File], asked: str | None, usual: str) -> list[Uplo
         raise InputError(f"no file in it is named as {site.name} names them; leave out --site")
     if not matches:
         return None
-    uploads = site.read_uploads(matches)
+    uploads = site.read_uploads(matches, known.students)
     homes = {match.file.parts[: match.depth] for match in matches}
     matched = {match.file for match in matches}
     # Anything else was added by hand, such as a notebook that came by email.
@@ -133,7 +155,7 @@ def _site_uploads(files: list[File], asked: str | None, usual: str) -> list[Uplo
         for f in files
         if f not in matched and f.parts not in homes
     ]
-    if not asked and _fit_by_chance(uploads, others, homes, is_usual=uploads[0].site == usual):
+    if not asked and _fit_by_chance(uploads, others, homes, is_usual=uploads[0].site == known.site):
         return None
     if not asked and site.lookalike and all(site.lookalike.fullmatch(m.found[0]) for m in matches):
         raise InputError(

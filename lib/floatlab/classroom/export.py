@@ -53,7 +53,7 @@ def fill_sheet(
         raise InputError(f"{source}: {error}") from error
     if path.exists() and path.samefile(source):
         raise InputError(f"{path} is the site's own export; choose another name with --out")
-    if path.suffix.lower() == ".xlsx":
+    if out and out.suffix.lower() not in (".csv", ".tsv", ".txt", ".xls"):
         raise InputError(f"{filled.site} takes grades as text; give --out a name ending in .csv")
     _keep_text_as_text(sheet)
     filled.notices += sheet.site.upload_advice(sheet.table)
@@ -137,6 +137,8 @@ def _fill(
         raise InputError(f"full marks are {column.maximum!r}; the site must grade this in points")
     ours = results[0].max_score
     factor = maximum / ours if scale and maximum and ours else 1
+    if scale and not column.maximum:
+        filled.notices.append(f"The file gives no full marks, so the scores are out of {ours:g}.")
     if factor != 1:
         filled.notices.append(f"Scores out of {ours:g} are scaled to {maximum:g}.")
     mark = "," if _uses_decimal_comma(sheet, column) else "."

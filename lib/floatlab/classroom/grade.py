@@ -66,10 +66,9 @@ def grade_class(
             # A machine that cannot isolate students' code is found out here, before any change.
             needs_grader = force or _outdated(intake, counting, basis)
             grader = Grader(assignment, launcher, course.seed(name)) if needs_grader else None
-            _remember_earlier_scores(course, name)
             intake.record()
 
-        remarks, jobs = [intake.remark] if intake.remark else [], []
+        remarks, jobs = intake.remarks, []
         if grader:
             jobs = list(counting.values()) if force else _outdated(intake, counting, basis)
             remarks += _keep_edited_notebooks(intake, jobs)
@@ -80,7 +79,7 @@ def grade_class(
             _settle_added(Records(book, name), added)
             book.put_times(name, {s: arrival(a, students[s])[0] for s, a in counting.items()})
         results = read_results(course, name)
-        changes = list(find_changes(results, counting))
+        changes = list(find_changes(results))
         publish(course, assignment, results, intake.attempts, changes)
         with course.gradebook() as book:
             book.put_penalties(name, {result.student: result.penalty for result in results})
@@ -115,15 +114,6 @@ def _outdated(intake: Intake, counting: Mapping[str, Attempt], basis: Grading) -
         )
 
     return [attempt for attempt in counting.values() if not is_current(attempt)]
-
-
-def _remember_earlier_scores(course: Course, name: str) -> None:
-    """Scores that no run has reported, as after an upgrade, are what this run is compared with."""
-    with course.gradebook() as book:
-        records = Records(book, name)
-        if any(each.digest and not each.reported for each in records.gradings().values()):
-            results = read_results(course, name)
-            remember_reported(records, [each for each in results if not each.grading.reported])
 
 
 def _keep_edited_notebooks(intake: Intake, jobs: list[Attempt]) -> list[str]:
@@ -189,6 +179,7 @@ def _store(
         mistakes=scores.mistakes,
         absent=scores.absent,
         outdated_marks=last.outdated_marks | outdated,
+        outdated_comments=book.comments(name, student) if is_other_work else last.outdated_comments,
         reported=last.reported,
     )
     records.put_grading(student, grading)
@@ -197,10 +188,15 @@ def _store(
 def _settle_added(records: Records, added: str | None) -> None:
     """The decision is kept, so it also holds for those who hand in an old copy later."""
     state, gradings = records.state(), records.gradings()
-    if added:
-        state.added |= {cell: added for each in gradings.values() for cell in each.absent}
+    absent = {cell for each in gradings.values() for cell in each.absent}
+    deleted = absent.intersection(
+        state.first_cells or ()
+    )  # By the student: these were always there.
+    if added:  # With nothing left to settle, the instructor has changed their mind.
+        cells = (absent - deleted - state.added.keys()) or (absent - deleted)
+        state.added |= dict.fromkeys(cells, added)
         records.put_state(state)
     for student, grading in gradings.items():
-        for cell in state.added.keys() & grading.absent:
-            points = grading.worth[cell] if state.added[cell] == "full" else 0.0
+        for cell in (state.added.keys() | deleted).intersection(grading.absent):
+            points = grading.worth[cell] if state.added.get(cell) == "full" else 0.0
             records.book.put_score(records.assignment, student, cell, points)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from floatlab.classroom.attempts import Attempt, by_student, is_new
 from floatlab.classroom.download import Download
-from floatlab.classroom.names import name_keys, squash
+from floatlab.classroom.names import may_be_one_person, name_keys, squash
 from floatlab.classroom.roster import Named, Roster
 from floatlab.classroom.sites import SITES
 from floatlab.classroom.sites.plain import without_copy_mark
@@ -104,7 +104,9 @@ class _Students:
         label = attempt.label
         if squash(without_copy_mark(label)) in (squash(assignment), "untitled"):
             raise Unclear(attempt, "it is not named for a student")
-        found = self._meant_by(label)
+        found = self._meant_by(label) or self._meant_by(without_copy_mark(label))
+        if len(found) > 1 and is_stated:
+            raise InputError(f"{label!r} fits {' and '.join(sorted(found))}; give one of those ids")
         if len(found) > 1:
             raise Unclear(attempt, f"{label!r} fits the students {' and '.join(sorted(found))}")
         owner = found.pop() if found else label
@@ -130,10 +132,22 @@ class _Students:
 
     def _other_typed_id(self, attempt: Attempt, student: str) -> Attempt | None:
         """An attempt of the student's with another typed id, if none has this one."""
-        theirs = [each for each in self.attempts.get(student, []) if each.typed_id]
-        if not attempt.typed_id or any(each.typed_id == attempt.typed_id for each in theirs):
+        theirs = [each for each in self.attempts.get(student, []) if not each.problem]
+        if attempt.problem or any(
+            attempt.digest == each.digest or attempt.typed_id == each.typed_id for each in theirs
+        ):
             return None
-        return next((each for each in theirs if not each.withdrawn), None)
+        # An id that was left blank is no evidence. Then a site's name, or the same path, will do.
+        return next(
+            (
+                each
+                for each in theirs
+                if not each.withdrawn
+                if (each.typed_id and attempt.typed_id)
+                or not (student in self.named or each.source == attempt.source)
+            ),
+            None,
+        )
 
 
 def _refuse_second_site(attempts: Sequence[Attempt]) -> None:
@@ -148,12 +162,20 @@ def _refuse_second_site(attempts: Sequence[Attempt]) -> None:
 
 
 def _refuse_second_name(new: Attempt, known: Sequence[Attempt], download: Download | None) -> None:
-    same_site = [each for each in known if each.site == new.site and each.name != each.student]
-    if not same_site or new.name in (new.student, *(each.name for each in same_site)):
+    named = [each for each in known if each.name not in ("", each.student)]
+    # A course from version 1 knows neither its attempts' site nor the site's spelling of a name.
+    if (
+        not named
+        or new.name in ("", new.student)
+        or any(
+            new.name == each.name if each.site else may_be_one_person(new.name, each.name)
+            for each in named
+        )
+    ):
         return
     if not (download and download.site):
         raise InputError(
             f"{new.source} reads as student {new.student}, {new.name!r}, who was "
-            f"{same_site[-1].name!r} in {same_site[-1].source}. If they have changed their name, "
+            f"{named[-1].name!r} in {named[-1].source}. If they have changed their name, "
             f"add --site {new.site}. If the files are named for their students, add --site plain."
         )

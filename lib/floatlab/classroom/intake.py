@@ -4,13 +4,13 @@ import contextlib
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from floatlab.classroom.attempts import Attempt, by_student, counted, newest
 from floatlab.classroom.course import Course
-from floatlab.classroom.download import Download, read_download
+from floatlab.classroom.download import Download, Known, read_download
 from floatlab.classroom.identity import add_attempts
 from floatlab.classroom.nbgrader import folders
 from floatlab.classroom.records import Records
@@ -19,7 +19,7 @@ from floatlab.classroom.sites import SITES
 from floatlab.errors import InputError
 from floatlab.grading.assignment import Assignment
 from floatlab.grading.choice import Candidate
-from floatlab.storage import write_whole
+from floatlab.storage import digest, write_whole
 
 
 @dataclass
@@ -31,21 +31,22 @@ class Intake:
     known: list[Attempt]
     attempts: list[Attempt]
     roster: Roster | None
-    roster_file: Path | None
+    roster_files: list[Path]
     staging: Path
-    remark: str = ""  # For the instructor, about the one student whom they named.
+    remarks: list[str] = field(default_factory=list)  # For the instructor.
 
     def record(self) -> None:
         course, name = self.course, self.assignment.name
-        for attempt in self.attempts[len(self.known) :]:
-            if not (path := course.attempt_path(name, attempt)).exists():
-                write_whole(path, (self.staging / attempt.digest).read_bytes())
+        for attempt in self.attempts:
+            path, staged = course.attempt_path(name, attempt), self.staging / attempt.digest
+            if not path.exists() and staged.exists():
+                write_whole(path, staged.read_bytes())
         pairs = zip(self.known, self.attempts, strict=False)
         moves = [(old, new) for old, new in pairs if old.student != new.student]
         for old, new in moves:
-            write_whole(course.attempt_path(name, new), course.attempt_path(name, old).read_bytes())
-        if self.roster_file:
-            _keep_roster(course, name, self.roster_file)
+            if (path := course.attempt_path(name, old)).exists():
+                write_whole(course.attempt_path(name, new), path.read_bytes())
+        _keep_rosters(course.root / "rosters" / name, self.roster_files)
         students = by_student(self.attempts)
         with course.gradebook() as book:
             records = Records(book, name)
@@ -72,10 +73,9 @@ def read_intake(
 ) -> Iterator[Intake]:
     """Read the roster, submitted/ and the download, and refuse what cannot be recorded safely."""
     name = assignment.name
-    kept_roster = roster_file or next(iter(_kept_rosters(course, name)), None)
-    roster = read_roster(kept_roster) if kept_roster else None
+    roster, roster_files = _read_rosters(course.root / "rosters" / name, roster_file)
     with course.gradebook() as book:
-        known = Records(book, name).attempts()
+        known = folders.with_corrected_times(course, assignment, Records(book, name).attempts())
     staging = course.root / ".incoming"  # On the course's own disk, and as private as it is.
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
@@ -84,17 +84,23 @@ def read_intake(
         if download and download.path.resolve() != course.folder("submitted").resolve():
             if course.root.is_relative_to(download.path.resolve()):
                 raise InputError(f"{download.path} holds the course itself; name the download")
-            usual = next((attempt.site for attempt in known if attempt.site in SITES), "")
-            found = read_download(download, assignment.inspect, usual)
+            site = next((attempt.site for attempt in known if attempt.site in SITES), "")
+            ids = {a.student for a in known} | {s.id for s in (roster.students if roster else ())}
+            found = read_download(download, assignment.inspect, Known(site, ids))
             arrived += _staged(found if force else _of_this_assignment(found, download), staging)
         attempts, owners = add_attempts(
             known, arrived, roster or Roster([]), download, assignment.notebook
         )
         if not attempts:
             raise InputError(f"nothing has been handed in for {name}; name a download to grade")
-        intake = Intake(course, assignment, known, attempts, roster, roster_file, staging)
+        intake = Intake(course, assignment, known, attempts, roster, roster_files, staging)
+        arrived = [replace(a, student=owner) for a, owner in zip(arrived, owners, strict=True)]
         if download and download.student:
-            _settle_named_file(intake, replace(arrived[-1], student=owners[-1]), withdraw)
+            _settle_named_file(intake, arrived[-1], withdraw, force)
+            intake.remarks += _passed_over(intake, [] if withdraw else arrived[-1:])
+        else:  # A site that gives no order cannot say that a student went back to an earlier file.
+            intake.remarks += _passed_over(intake, [a for a in arrived if a.site == "moodle"])
+        _require_counted_files(intake)
         yield intake
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -125,9 +131,12 @@ def _of_this_assignment(
         )
 
 
-def _settle_named_file(intake: Intake, named: Attempt, withdraw: bool) -> None:
+def _settle_named_file(intake: Intake, named: Attempt, withdraw: bool, force: bool) -> None:
     """`--student` puts a withdrawn file back, and with `--withdraw` it takes one out."""
-    student = named.student
+    student, roster = named.student, intake.roster
+    is_new = all(attempt.student != student for attempt in intake.known)
+    if is_new and roster and not roster.find(Named(student, student)) and not force:
+        raise InputError(f"{student} is not on the roster; check the id, or add --force")
 
     def is_named(attempt: Attempt) -> bool:
         return (attempt.student, attempt.digest) == (student, named.digest)
@@ -137,25 +146,55 @@ def _settle_named_file(intake: Intake, named: Attempt, withdraw: bool) -> None:
     intake.attempts = [
         replace(a, withdrawn=withdraw) if is_named(a) else a for a in intake.attempts
     ]
-    counts = counted(by_student(intake.attempts)[student])
-    if counts and counts.digest != named.digest and not named.problem and not withdraw:
-        path = intake.course.attempt_path(intake.assignment.name, counts)
-        intake.remark = (
-            f"{named.source} was handed in before, and the newer {counts.source} still counts. "
-            f"To set that one aside, grade {path} with --student {student} --withdraw."
-        )
 
 
-def _kept_rosters(course: Course, assignment: str) -> list[Path]:
-    """The newest first, in case a run was killed while it replaced one."""
-    kept = (course.root / "rosters" / assignment).glob("roster*")
-    return sorted(kept, key=lambda path: -path.stat().st_mtime)
+def _passed_over(intake: Intake, arrived: list[Attempt]) -> Iterator[str]:
+    """A remark on each of these files that does not count, since it was known already."""
+    students = by_student(intake.attempts)
+    for attempt in arrived:
+        counts = counted(students[attempt.student])
+        if not counts or attempt.problem or counts.digest == attempt.digest:
+            continue
+        if attempt.site in ("", counts.site):
+            path = intake.course.attempt_path(intake.assignment.name, counts)
+            yield (
+                f"{attempt.source} is an earlier attempt, so {counts.source} still counts. To "
+                f"set that aside, grade {path} with --student {attempt.student} --withdraw."
+            )
 
 
-def _keep_roster(course: Course, assignment: str, given: Path) -> None:
-    copy = course.root / "rosters" / assignment / f"roster{given.suffix}"
-    write_whole(copy, given.read_bytes())
-    for other in set(_kept_rosters(course, assignment)) - {copy}:
+def _require_counted_files(intake: Intake) -> None:
+    at_hand = {path.name for path in intake.staging.iterdir()}
+    paths = {a.digest: intake.course.attempt_path(intake.assignment.name, a) for a in intake.known}
+    for attempt in filter(None, map(counted, by_student(intake.attempts).values())):
+        path = intake.course.attempt_path(intake.assignment.name, attempt)
+        if (
+            attempt.digest not in at_hand
+            and not path.exists()
+            and not paths[attempt.digest].exists()
+        ):
+            raise InputError(f"{path} has gone. Grade {attempt.source} again to put it back.")
+
+
+def _read_rosters(folder: Path, given: Path | None) -> tuple[Roster | None, list[Path]]:
+    """A new roster replaces those that share a student with it. The rest are other sections'."""
+    kept = sorted(folder.glob("roster*"), key=lambda path: -path.stat().st_mtime)
+    rosters: dict[Path, Roster] = {}
+    for path in filter(None, [given, *kept]):
+        roster = read_roster(path)
+        if all(map(roster.is_other_section, rosters.values())):
+            rosters[path] = roster
+    people = [person for each in rosters.values() for person in each.people]
+    has_site_ids = all(each.has_site_ids for each in rosters.values())
+    return Roster(people, has_site_ids) if rosters else None, list(rosters)
+
+
+def _keep_rosters(folder: Path, files: list[Path]) -> None:
+    contents = {file: file.read_bytes() for file in files}
+    copies = {folder / f"roster-{digest(c)[:8]}{file.suffix}": c for file, c in contents.items()}
+    for copy in copies.keys() - set(folder.glob("roster*")):
+        write_whole(copy, copies[copy])
+    for other in set(folder.glob("roster*")) - copies.keys():
         other.unlink()
 
 

@@ -24,19 +24,21 @@ def squash(text: str) -> str:
 
 def name_keys(name: str) -> set[str]:
     """The name from each word on, since Canvas writes Ada de Souza as "desouzaada"."""
-    words = [squash(word) for word in re.split(r"[\s,_]+", name)]
-    return {"".join(words[n:] + words[:n]) for n in range(len(words))} - {""}
+    words = _words(name)
+    return {"".join(words[n:] + words[:n]) for n in range(len(words))}
 
 
 def may_be_one_person(one: str, other: str) -> bool:
     """Do two names share a word? A nickname or a new surname still leaves one."""
-    if not squash(one) or not squash(other):
-        return True
-    return any(
-        len(word.encode()) > 1 and word in squash(whole)
-        for name, whole in ((one, other), (other, one))
-        for word in [squash(name), *map(squash, re.split(r"[\s,]+", name))]
-    )
+    fewer, more = sorted(map(_words, (one, other)), key=len)
+    if len(fewer) == 1:  # Canvas runs a name's words together.
+        [whole] = fewer
+        return any(whole.startswith(word) or whole.endswith(word) for word in more)
+    return not fewer or not set(fewer).isdisjoint(more)
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in map(squash, re.split(r"[\s,_]+", name)) if word]
 
 
 def name_and_id(name: str, student: str) -> str:

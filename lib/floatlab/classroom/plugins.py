@@ -23,7 +23,7 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
         )
         run_command(self, "grade", name, str(course.root))
         graded = course.folder("autograded") / student / name / f"{notebook}.ipynb"
-        return nbformat.read(graded, 4), resources  # type: ignore[no-untyped-call]
+        return nbformat.read(graded, 4), resources
 
 
 class Export(ExportPlugin):  # type: ignore[misc]

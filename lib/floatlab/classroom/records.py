@@ -21,6 +21,7 @@ class AssignmentState:
     generated_from: str = ""  # A digest of the source, and of the students' version made from it.
     term: str | None = None  # The term from floatlab.toml that was last put into the source.
     roster: dict[str, str] | None = None  # The name of each student on it, by their id here.
+    first_cells: list[str] | None = None  # Those of its first version; any other was added.
     added: dict[str, str] = field(default_factory=dict)  # By cell: "zero" or "full" if absent.
 
 
@@ -37,7 +38,9 @@ class Grading:
     mistakes: list[list[str]] = field(default_factory=list)  # [exercise, named mistake]
     absent: list[str] = field(default_factory=list)  # Cells of exercises that they never had.
     worth: dict[str, float] = field(default_factory=dict)  # What each cell was worth.
-    outdated_marks: dict[str, float] = field(default_factory=dict)  # Given to other work or points.
+    # By cell, what a person had entered when the work, or the cell's points, last changed.
+    outdated_marks: dict[str, list[float | None]] = field(default_factory=dict)  # [score, extra]
+    outdated_comments: dict[str, str] = field(default_factory=dict)
     reported: dict[str, Any] = field(default_factory=dict)  # What the last run told the instructor.
 
 
@@ -83,7 +86,7 @@ class Records:
         self.book.run(query, self.assignment, student, json.dumps(vars(grading)))
 
     def move_student(self, old: str, new: str) -> None:
-        """Two ids turn out to be one student. If only the old one was graded, its marks move."""
+        """Two ids turn out to be one student. The old one's marks move, unless both have some."""
         if self.book.move_submission(self.assignment, old, new):
             query = """UPDATE OR REPLACE floatlab_v2_grading SET student = ?
                 WHERE assignment = ? AND student = ?"""
@@ -91,6 +94,6 @@ class Records:
 
 
 def _attempt(data: dict[str, Any]) -> Attempt:
-    for key in ("submitted", "first_seen"):
+    for key in ("submitted", "first_seen", "corrected_time"):
         data[key] = data[key] and datetime.fromisoformat(data[key])
     return Attempt(**data)

@@ -34,6 +34,7 @@ class StudentResult:
     max_score: float
     notes: tuple[str, ...] = ()
     site: str = ""  # Whose id `student` is.
+    source: str = ""  # Where the counted attempt came from.
     so_far: float | None = None  # The score, with nothing for what is still to be marked.
     penalty: float = 0.0
     unreadable: str = ""  # The cause, if the newest attempt could not be read.
@@ -108,9 +109,13 @@ def _handed_in(
     )
     penalty = float(penalties.pop()) if len(penalties) == 1 else 0.0
     to_do += [HOW_LATE] if penalties else []
+    if settled := [name for name in grading.absent if marks[name].auto is not None]:
+        notes.append(f"their notebook has no {', '.join(settled)}")
     notes = [*to_do, *notes, *grading.notes, *([f"late penalty {penalty:g}"] if penalty else [])]
     so_far = round(max(0.0, total - penalty), 6)
-    result = replace(result, notes=tuple(notes), so_far=so_far, penalty=penalty)
+    result = replace(
+        result, notes=tuple(notes), so_far=so_far, penalty=penalty, source=attempt.source
+    )
     status: Status = "needs_marking" if to_do else "graded"
     return replace(
         result, status=status, score=None if to_do else so_far, marks=marks, grading=grading
@@ -119,10 +124,8 @@ def _handed_in(
 
 def _checked(name: str, mark: CellScore, grading: Grading) -> CellScore:
     """A mark for other work or points stands once it is changed, or resolved in Formgrader."""
-    if mark.manual is None:
-        return mark
-    is_unchanged = mark.flagged and grading.outdated_marks.get(name) == mark.manual
-    return replace(mark, outdated=is_unchanged or mark.manual > (mark.points or 0))
+    is_unchanged = mark.flagged and grading.outdated_marks.get(name) == [mark.manual, mark.extra]
+    return replace(mark, outdated=is_unchanged)
 
 
 def _left_to_do(marks: dict[str, CellScore], grading: Grading) -> list[str]:
@@ -130,6 +133,8 @@ def _left_to_do(marks: dict[str, CellScore], grading: Grading) -> list[str]:
     for name, mark in sorted(marks.items()):
         if mark.outdated:
             kinds["to mark again, since the work or the points have changed: {}"].append(name)
+        elif mark.is_out_of_range:
+            kinds["the mark on {} is not between 0 and its points (use extra credit)"].append(name)
         elif mark.score is None and name in grading.absent:
             advice = "Settle it for all with --added zero or --added full"
             kinds[f"their copy has no {{}} (added since they took it?). {advice}"].append(name)

@@ -31,7 +31,7 @@ class Roster:
     """A class list. A clue that fits two students finds neither."""
 
     def __init__(self, people: Sequence[Person], has_site_ids: bool = False) -> None:
-        self._has_site_ids = has_site_ids
+        self.people, self.has_site_ids = people, has_site_ids
         self._by_id: dict[str, Student] = {}
         self._by_other_id: dict[str, set[Student]] = defaultdict(set)
         self._by_name: dict[str, set[Student]] = defaultdict(set)
@@ -46,6 +46,12 @@ class Roster:
             for key in name_keys(student.name):
                 self._by_name[key].add(student)
         self.students = tuple(self._by_id.values())
+
+    def is_other_section(self, other: "Roster") -> bool:
+        """A newer list of one class shares an id with the old, or else most of its names."""
+        namesakes = sum(squash(student.name) in other._by_name for student in self.students)
+        fewest = min(len(self.students), len(other.students))
+        return self._by_id.keys().isdisjoint(other._by_id) and 2 * namesakes < fewest
 
     def find(self, who: Named) -> Student | None:
         found = self.candidates(who)
@@ -76,7 +82,7 @@ class Roster:
             if found := {each for each in found if not _contradicts(who, each)}:
                 return found, doubt
         # A site's number that its own export lacks is a namesake who has left the class.
-        if self._has_site_ids and who.student.isdigit():
+        if self.has_site_ids and who.student.isdigit():
             return set(), 2
         return self._by_name.get(squash(who.name), set()), 2
 

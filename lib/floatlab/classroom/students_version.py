@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from floatlab.classroom.course import Course
 from floatlab.classroom.records import Records
 from floatlab.errors import InputError
-from floatlab.grading.assignment import Assignment, term_of, with_term
-from floatlab.grading.notebook import read_cells
-from floatlab.storage import folder_digest, write_whole
+from floatlab.grading.assignment import Assignment
+from floatlab.grading.notebook import read_cells, term_of, with_term
+from floatlab.storage import as_jupyter_saves, folder_digest, write_whole
 
 Check = Callable[[Assignment], None]
 
@@ -49,7 +48,7 @@ def prepare(course: Course, name: str, check: Check = lambda _: None) -> Assignm
 def solution_check(course: Course) -> Iterator[Check]:
     """A check that refuses an assignment whose worked solution fails its own tests."""
     from floatlab.grading.grader import Grader
-    from floatlab.sandbox.session import working_launcher
+    from floatlab.sandbox.launcher import working_launcher
 
     with working_launcher(("landlock", "none"), course.limits) as launcher:
         yield lambda each: Grader(each, launcher, course.seed(each.name)).require_sound_tests()
@@ -68,14 +67,26 @@ def _generate(course: Course, source: Path, check: Check) -> None:
     with draft_release(course, source) as (draft, cells):
         notebook = json.loads(draft.read_bytes())
         notebook["metadata"]["floatlab"] = {"limits": asdict(course.limits)}  # For `progress`.
-        draft.write_text(_as_jupyter_saves(notebook), encoding="utf-8")
-        check(Assignment.load(draft, source, cells.locked_sources(name)))
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("grade"):
+                # With this tag, Run All carries on past a check that fails.
+                cell["metadata"]["tags"] = sorted(
+                    {*cell["metadata"].get("tags", []), "raises-exception"}
+                )
+        draft.write_text(as_jupyter_saves(notebook), encoding="utf-8")
+        check(assignment := Assignment.load(draft, source, cells.locked_sources(name)))
         with course.gradebook() as book:
+            is_first = not book.max_score(name)
             copy_cells(cells, book)
             _replace_files(draft.parent, course.release / name)
             records = Records(book, name)
             stamp = _stamp(course, name)
-            records.put_state(replace(records.state(), generated_from=stamp, term=course.term))
+            state = replace(records.state(), generated_from=stamp, term=course.term)
+            if is_first:
+                state.first_cells = [
+                    cell.grade_id for cell in assignment.cells if cell.points is not None
+                ]
+            records.put_state(state)
 
 
 def _replace_files(new: Path, old: Path) -> None:
@@ -106,8 +117,4 @@ def _put_term(source: Path, term: str) -> None:
         for cell in notebook["cells"]:
             if cell["cell_type"] == "code":
                 cell["source"] = with_term("".join(cell["source"]), term).splitlines(keepends=True)
-        write_whole(source, _as_jupyter_saves(notebook))
-
-
-def _as_jupyter_saves(notebook: dict[str, Any]) -> str:
-    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+        write_whole(source, as_jupyter_saves(notebook))

@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import Any
 
 from floatlab.classroom.attempts import Attempt
+from floatlab.classroom.changes import report_of
 from floatlab.classroom.course import NBGRADER_SETTINGS, SETTINGS, Course
 from floatlab.classroom.nbgrader.folders import read_timestamp
 from floatlab.classroom.nbgrader.gradebook import Entry, Gradebook
 from floatlab.classroom.new_course import CONFIGURE, TERM_COMMENT
 from floatlab.classroom.records import AssignmentState, Grading, Records, create_tables
+from floatlab.classroom.results import StudentResult
 from floatlab.classroom.sharing import make_private
 from floatlab.sandbox.limits import Limits
 from floatlab.storage import digest, write_whole
@@ -74,8 +76,9 @@ def _convert(course: Course, book: Gradebook, name: str) -> None:
     records.put_state(AssignmentState(term=course.term, roster=listed if has_roster else None))
     handed_in = {student: record for student, record in old.items() if record["handed_in"]}
     records.put_attempts([a for s, r in handed_in.items() for a in _attempts(course, name, s, r)])
+    penalties = book.penalties(name)
     for student in handed_in.keys() & entries.keys():
-        records.put_grading(student, _grading(old[student], entries[student]))
+        records.put_grading(student, _grading(old[student], entries[student], penalties[student]))
 
 
 def _attempts(course: Course, name: str, student: str, record: OldRecord) -> Iterator[Attempt]:
@@ -118,9 +121,9 @@ def _modified(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
-def _grading(record: OldRecord, entry: Entry) -> Grading:
+def _grading(record: OldRecord, entry: Entry, penalty: float) -> Grading:
     marks = entry.marks.items()
-    return Grading(
+    grading = Grading(
         digest=record["content_digest"],
         source_digest="" if record["waiting"] else record["basis"][:64],
         failure=record["failure"],
@@ -128,5 +131,16 @@ def _grading(record: OldRecord, entry: Entry) -> Grading:
         notes=record["grading_notes"],
         mistakes=record["mistakes"],
         worth={cell: mark.points for cell, mark in marks if mark.points is not None},
-        outdated_marks={cell: m.manual for cell, m in marks if m.flagged and m.manual is not None},
     )
+    # The next run lists each score that differs from what version 1 gave.
+    scores = [mark.auto if mark.manual is None else mark.manual for _, mark in marks if mark.points]
+    total = sum(filter(None, scores)) + sum(mark.extra or 0 for _, mark in marks)
+    so_far = max(0.0, total - penalty)
+    shown = {} if record["problem"] else entry.marks
+    score = so_far if shown and None not in scores else None
+    as_it_was = StudentResult(
+        "", "", "graded", score, 0, so_far=so_far, marks=shown, grading=grading
+    )
+    # Version 1 flagged a mark when the student handed in again.
+    flagged = {cell: [m.manual, m.extra] for cell, m in marks if m.flagged and m.manual is not None}
+    return replace(grading, reported=report_of(as_it_was), outdated_marks=flagged)

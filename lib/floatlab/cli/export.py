@@ -33,9 +33,12 @@ def run(args: argparse.Namespace) -> None:
         from floatlab.classroom.sites.gradescope import build_autograder
 
         out = args.out or course.root / f"{assignment}-gradescope.zip"
+        if out.suffix.lower() != ".zip":
+            raise InputError(f"{out} does not end in .zip")
         print(f"Wrote {out}", *build_autograder(course, assignment, out), sep="\n")
         return
 
+    from floatlab.classroom.changes import find_changes
     from floatlab.classroom.export import fill_sheet
     from floatlab.classroom.pages.summary import printable
     from floatlab.classroom.results import read_results
@@ -48,7 +51,8 @@ def run(args: argparse.Namespace) -> None:
     filled = fill_sheet(file, site, results, assignment, args.out, args.column, not args.no_scale)
     print(f"Wrote {filled.path}")
     print(f'Grades in the {filled.site} column "{filled.column}": {len(filled.rows)}.')
-    for notice in filled.notices:
+    changes = [f"Changed since the last `floatlab grade`: {c}" for c in find_changes(results)]
+    for notice in filled.notices + changes:
         print(printable(notice))
     if any(result.status == "needs_marking" for result in results):
         print(f"Run `floatlab grade {assignment}`: it regrades, and says what is left to mark.")

@@ -1,9 +1,12 @@
 """floatlab start [DIR]"""
 
 import argparse
+import shlex
+import sysconfig
 from pathlib import Path
 
-from floatlab.study.files import DEFAULT_FOLDER, copy_course, own_course
+from floatlab.study.files import DEFAULT_FOLDER, course_source, own_course
+from floatlab.study.update import update_course
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     folder = args.folder or own_course()
-    copied = copy_course(folder)
-    news = f"Notebooks added: {copied}." if copied else "It is just as you left it."
-    print(f"Your course is in {folder}. {news}", flush=True)
+    update = update_course(course_source(), folder)
+    print(f"Your course is in {folder}.", *update.lines(), sep="\n", flush=True)
     if not args.copy_only:
         from floatlab.study.lab import open_lab
 
+        # In another terminal this environment may not be active, so the bare name is not found.
+        command = Path(sysconfig.get_path("scripts"), "floatlab")
+        asking = shlex.join([command.as_posix(), "progress", folder.resolve().as_posix()])
+        print(f"To see your progress, run fl.progress() in a notebook, or: {asking}\n", flush=True)
         open_lab(folder, args.port, open_browser=not args.no_browser)

@@ -14,10 +14,9 @@ from floatlab.checks.names import read_statements
 from floatlab.checks.personal import normalise_id
 from floatlab.errors import InputError
 from floatlab.grading.code import names_set, read_code
-from floatlab.grading.notebook import Cell, Role, read_cells, squeeze
+from floatlab.grading.notebook import Cell, Role, read_cells, squeeze, with_term
 
 ID_LINE = re.compile(r"""(?m)^student_id *= *(["']?)([^"'#\n]*)\1""")
-TERM_LINE = re.compile(r"""(?m)^TERM *= *(["'])(.{0,60}?)\1""")
 
 
 @dataclass(frozen=True)
@@ -162,14 +161,3 @@ def _role(cell: Cell) -> Role:
     if cell.nbgrader.get("grade"):
         return "test"
     return "locked" if cell.nbgrader.get("locked") else "given"
-
-
-def term_of(cells: list[Cell]) -> str | None:
-    """The label that a notebook's personal questions are drawn from."""
-    found = (TERM_LINE.search(cell.source) for cell in cells if cell.is_code)
-    return next((match[2] for match in found if match), None)
-
-
-def with_term(source: str, term: str) -> str:
-    # The term may be a student's text, and the trusted process runs this: it must stay a string.
-    return TERM_LINE.sub(lambda _: f"TERM = {json.dumps(term, ensure_ascii=False)}", source)

@@ -11,6 +11,7 @@ from floatlab.grading.files import MB, File, open_zip, zip_files
 MAX_STUDENT_BYTES = 250 * MB
 MAX_STUDENT_FILES = 10_000
 MAX_ZIP_DEPTH = 3
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".txt", ".md")  # One may hold a written answer.
 
 Inspect = Callable[[bytes], Inspection]
 
@@ -56,7 +57,7 @@ class TooMuch(Exception):
 
 def choose(files: Iterable[StudentFile], inspect: Inspect) -> tuple[Candidate, str]:
     """The file to grade, or the one whose fault says most, and a note if there was a choice."""
-    best, notebooks, search = None, [], _Search(inspect)
+    best, notebooks, documents, search = None, [], [], _Search(inspect)
     for each in files:
         try:
             for candidate in search.look(each.file, each.name, (each.order, each.file.modified)):
@@ -64,15 +65,17 @@ def choose(files: Iterable[StudentFile], inspect: Inspect) -> tuple[Candidate, s
                     best = candidate
                 if candidate.is_notebook:
                     notebooks.append(candidate.name)
+                elif candidate.name.lower().endswith(DOCUMENTS):
+                    documents.append(candidate.name)
         except TooMuch as error:
             return Candidate(each.name, b"", Inspection(str(error)), (each.order,)), ""
     if best is None:
         return Candidate("", b"", Inspection("no file was handed in")), ""
-    if best.problem or len(notebooks) < 2:
+    others = [name for name in notebooks + documents if name != best.name]
+    if best.problem or not others:
         return best, ""
-    notebooks.remove(best.name)
-    more = f" and {len(notebooks) - 3} more" if len(notebooks) > 3 else ""
-    return best, f"graded {best.name}, not {', '.join(notebooks[:3])}{more}"
+    more = f" and {len(others) - 3} more" if len(others) > 3 else ""
+    return best, f"graded {best.name}, not {', '.join(others[:3])}{more}"
 
 
 class _Search:

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from floatlab.errors import InputError
-from floatlab.grading.assignment import Assignment, term_of
-from floatlab.grading.notebook import Cell
+from floatlab.grading.assignment import Assignment
+from floatlab.grading.notebook import Cell, term_of
 from floatlab.grading.rebuild import rebuild
 from floatlab.grading.run import NotebookRun
 from floatlab.grading.scores import Scores, score
-from floatlab.sandbox.launcher import Launcher
-from floatlab.sandbox.process import TimedOut
+from floatlab.sandbox.interface import Workers
 from floatlab.sandbox.session import Session
+from floatlab.sandbox.stops import TimedOut
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Graded:
 class Grader:
     """Grades the worked solution first, which proves the tests and computes the class's cases."""
 
-    def __init__(self, assignment: Assignment, launcher: Launcher, seed: int = 0) -> None:
-        self.assignment, self.launcher, self.seed = assignment, launcher, seed
+    def __init__(self, assignment: Assignment, workers: Workers, seed: int = 0) -> None:
+        self.assignment, self.workers, self.seed = assignment, workers, seed
         self.modules = ["numpy.random"] + [
             module for node in assignment.imports.values() for module in _modules(node)
         ]
         # Tests may read the files beside the source, and must not be able to change them.
-        self.test_folder = Path(tempfile.mkdtemp(dir=launcher.folder), "files")
+        self.test_folder = Path(tempfile.mkdtemp(dir=workers.folder), "files")
         shutil.copytree(assignment.source_folder, self.test_folder)
         self.failed_by_solution: dict[str, BaseException] = {}
         if assignment.solution:
@@ -80,7 +80,7 @@ class Grader:
         return [cell.grade_id for cell in put_back if not cell.blank and not cell.absent]
 
     def _run(self, assignment: Assignment, theirs: list[Cell]) -> NotebookRun:
-        cells, limits = rebuild(assignment, theirs), self.launcher.limits
+        cells, limits = rebuild(assignment, theirs), self.workers.limits
         plots = any("matplotlib" in cell.source for cell in cells if cell.is_code)
         modules = self.modules + ["matplotlib.pyplot", "matplotlib_inline.backend_inline"] * plots
         # A scratch cell gets little time, unless it seems that an answer was waiting for it.
@@ -89,7 +89,7 @@ class Grader:
         ):
             run = NotebookRun(assignment, cells, self.seed, seconds)
             with (
-                Session(self.launcher, assignment.release_folder, modules) as session,
+                Session(self.workers, assignment.release_folder, modules) as session,
                 contextlib.chdir(self.test_folder),
             ):
                 run.run_in(session)

@@ -1,6 +1,7 @@
 """Reading a notebook that anyone may have written."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,6 +9,8 @@ from floatlab.errors import InputError
 
 MAX_CELLS = 2000
 MAX_CHARACTERS = 1_000_000  # Of code and text together. Outputs do not count.
+
+TERM_LINE = re.compile(r"""(?m)^TERM *= *(["'])(.{0,60}?)\1""")
 
 # "given" is a code cell that the instructor left unlocked. "own" is one that the student added.
 Role = Literal["prose", "locked", "given", "answer", "test", "own"]
@@ -81,6 +84,17 @@ def _cell(cell: dict[str, Any]) -> Cell:
 
 def _dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def term_of(cells: list[Cell]) -> str | None:
+    """The label that a notebook's personal questions are drawn from."""
+    found = (TERM_LINE.search(cell.source) for cell in cells if cell.is_code)
+    return next((match[2] for match in found if match), None)
+
+
+def with_term(source: str, term: str) -> str:
+    # The term may be a student's text, and the trusted process runs this: it must stay a string.
+    return TERM_LINE.sub(lambda _: f"TERM = {json.dumps(term, ensure_ascii=False)}", source)
 
 
 def squeeze(source: str) -> str:

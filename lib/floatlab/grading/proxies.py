@@ -11,7 +11,8 @@ import numpy as np
 
 from floatlab.checks.calls import Answer, Arguments, Outcome
 from floatlab.sandbox import wire
-from floatlab.sandbox.process import Process, Stopped
+from floatlab.sandbox.interface import Worker
+from floatlab.sandbox.stops import Stopped
 
 # A class shares its cases, so they are packed once. Holding the cases keeps their id unique.
 _packed_cases: dict[int, tuple[Sequence[Arguments], bytes]] = {}
@@ -20,15 +21,15 @@ _packed_cases: dict[int, tuple[Sequence[Arguments], bytes]] = {}
 class Link:
     """Requests to one worker. `cells` is the student's code so far, for the shortcut rules."""
 
-    def __init__(self, process: Process, cells: Callable[[], Sequence[str]]) -> None:
-        self.process, self.cells = process, cells
+    def __init__(self, worker: Worker, cells: Callable[[], Sequence[str]]) -> None:
+        self.worker, self.cells = worker, cells
         self.stopped: Stopped | None = None
         self.error_types: set[str] = set()  # Of every exception that the student's code raised.
 
     def ask(self, *request: object) -> Any:
         message = wire.encode(list(request), _describe)
         try:
-            status, reply = self.process.exchange(message, {"handle": self._proxy})
+            status, reply = self.worker.exchange(message, {"handle": self._proxy})
         except Stopped as stopped:
             self.stopped = stopped
             raise

@@ -43,6 +43,8 @@ def rebuild(assignment: Assignment, theirs: list[Cell]) -> list[Cell]:
             cell = Cell(is_code, cell.source, role="answer" if is_code else "own")
         elif _adds_something(cell, original):
             cell = Cell(cell.is_code, cell.source, attachments=cell.attachments)
+        elif original and (comments := _added_comments(cell, original)):
+            cell = Cell(True, comments)
         else:
             continue
         rebuilt.append((place, -1, cell))
@@ -186,6 +188,14 @@ def _place(
 
 def _differs(cell: Cell, original: Cell) -> bool:
     return bool(cell.source.strip()) and squeeze(cell.source) != squeeze(original.source)
+
+
+def _added_comments(cell: Cell, original: Cell) -> str:
+    """What the student noted in one of our code cells, which may be their written answer."""
+    lines = (line.strip() for line in cell.source.splitlines())
+    return "\n".join(
+        line for line in lines if line[:1] == "#" and line not in original.whole_source
+    )
 
 
 def _adds_something(cell: Cell, original: Cell | None) -> bool:

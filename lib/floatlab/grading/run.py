@@ -13,8 +13,8 @@ from floatlab.grading.namespace import Failure, Namespace
 from floatlab.grading.notebook import Cell
 from floatlab.grading.outputs import Output, OutputReader, error_output, text_output
 from floatlab.grading.proxies import Link
-from floatlab.sandbox.process import Stopped
 from floatlab.sandbox.session import OutOfTime, Session
+from floatlab.sandbox.stops import Stopped
 
 
 @dataclass
@@ -109,7 +109,7 @@ class NotebookRun:
         else:
             trial.score = _credit(value, cell.points or 0.0)
         try:
-            self.session.process.check_leftovers()
+            self.session.worker.check_leftovers()
         except Stopped:
             self.session.restart()
         return trial
@@ -141,8 +141,8 @@ class NotebookRun:
         return any(place > test or "NameError" in self.error_types(place) for place in behind)
 
     def _trusted(self, cell: Cell) -> tuple[str, Any]:
-        self.session.process.allow(self.session.limits.cell_seconds)
-        link = Link(self.session.process, self._python_so_far)
+        self.session.worker.allow(self.session.limits.cell_seconds)
+        link = Link(self.session.worker, self._python_so_far)
         return self.namespace.run(cell.whole_source, link, is_test=cell.role == "test")
 
     def _python_so_far(self) -> list[str]:

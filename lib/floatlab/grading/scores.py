@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from floatlab.grading.notebook import Cell
 from floatlab.grading.run import NotebookRun
-from floatlab.sandbox.process import Stopped
+from floatlab.sandbox.stops import Stopped
 
 # Errors that code can meet in the grader and never at home.
 GRADERS_OWN = {
@@ -65,7 +65,7 @@ def _may_be_answered_elsewhere(cells: list[Cell], place: int) -> bool:
     if cells[place].is_code and not cells[place].points:
         return False
     own = [(at, cell) for at, cell in enumerate(cells) if cell.role == "own"]
-    return any(at >= place - 1 or not cell.is_code for at, cell in own)
+    return any(at >= place - 1 or not cell.is_code or "#" in cell.source for at, cell in own)
 
 
 def _doubts(run: NotebookRun, test: int) -> Iterator[str]:

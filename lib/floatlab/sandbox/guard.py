@@ -8,6 +8,7 @@ Only the confinement in confine.py stops someone who sets out to get round it.
 import errno
 import os
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,21 +26,28 @@ CHANGES = {
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
 
 
-def guard_against_accidents(scratch: Path) -> None:
-    allowed = scratch.resolve()
+_allowed: Path | None = None
 
-    def refuse_outside(path: Any) -> None:
-        if isinstance(path, int) or path == os.devnull:  # An int is a file that is already open.
-            return
-        if not Path(os.fsdecode(path)).resolve().is_relative_to(allowed):
+
+def guard_against_accidents(scratch: Path | None) -> None:
+    """From now on, allow changes only inside `scratch`. None lifts the guard."""
+    global _allowed
+    _add_hook()
+    _allowed = scratch and scratch.resolve()
+
+
+@cache  # A hook can never be taken away, so there is only one.
+def _add_hook() -> None:
+    sys.addaudithook(_hook)
+
+
+def _hook(event: str, arguments: tuple[Any, ...]) -> None:
+    if _allowed is None:
+        return
+    if event in STARTS_A_PROGRAM:
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+    is_writing = event == "open" and arguments[2] & WRITING
+    for path in (arguments[index] for index in ((0,) if is_writing else CHANGES.get(event, ()))):
+        is_harmless = isinstance(path, int) or path == os.devnull  # An int is a file that is open.
+        if not is_harmless and not Path(os.fsdecode(path)).resolve().is_relative_to(_allowed):
             raise PermissionError(errno.EACCES, "Permission denied", path)
-
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in STARTS_A_PROGRAM:
-            raise PermissionError(errno.EPERM, "Operation not permitted")
-        if event == "open" and arguments[2] & WRITING:
-            refuse_outside(arguments[0])
-        for index in CHANGES.get(event, ()):
-            refuse_outside(arguments[index])
-
-    sys.addaudithook(hook)

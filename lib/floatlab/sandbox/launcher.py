@@ -1,5 +1,6 @@
 """Starting workers: by a warm fork server on Linux, and one at a time elsewhere."""
 
+import contextlib
 import dataclasses
 import json
 import multiprocessing
@@ -14,18 +15,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from floatlab.sandbox.interface import new_scratch
 from floatlab.sandbox.limits import Isolation, Limits
+from floatlab.sandbox.process import Process
+from floatlab.sandbox.stops import NoIsolation
 
 CAN_FORK = sys.platform == "linux"
-
-
-class NoIsolation(OSError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"students' code cannot be isolated here ({cause}). That takes Linux 5.13 or later "
-            "with Landlock and libseccomp: grade under WSL2, in a Linux container, on JupyterHub "
-            "or on Gradescope. For work that you trust, pass --no-sandbox."
-        )
 
 
 class Launcher:
@@ -72,7 +67,11 @@ class Launcher:
             "NBGRADER_EXECUTION": "autograde",
         }
 
-    def start(self, scratch: Path, modules: Sequence[str]) -> socket.socket:
+    def start(self, files: Path | None, modules: Sequence[str]) -> Process:
+        scratch = new_scratch(self.folder, files)
+        return Process(self.limits, scratch, lambda: self._connect(scratch, modules))
+
+    def _connect(self, scratch: Path, modules: Sequence[str]) -> socket.socket:
         """A channel to a new worker. The server imports `modules` first, and keeps them."""
         ours, theirs = socket.socketpair()
         with theirs:
@@ -100,3 +99,16 @@ class Launcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def working_launcher(
+    isolations: Sequence[Isolation], limits: Limits, hidden: Sequence[Path] = ()
+) -> Launcher:
+    """A launcher with the first of these isolations that this machine can give."""
+    for isolation in isolations[:-1]:
+        with contextlib.suppress(NoIsolation), contextlib.ExitStack() as on_failure:
+            launcher = on_failure.enter_context(Launcher(isolation, limits, hidden))
+            launcher.start(None, []).close()
+            on_failure.pop_all()
+            return launcher
+    return Launcher(isolations[-1], limits, hidden)

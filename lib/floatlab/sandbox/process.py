@@ -5,45 +5,27 @@ import math
 import os
 import shutil
 import signal
-import tempfile
+import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from floatlab.sandbox import wire
-from floatlab.sandbox.launcher import CAN_FORK, Launcher, NoIsolation
-from floatlab.sandbox.limits import MB, MESSAGE_BYTES, SCRATCH_FILES, THREADS
+from floatlab.sandbox.limits import MB, MESSAGE_BYTES, SCRATCH_FILES, THREADS, Limits
+from floatlab.sandbox.stops import Ended, NoIsolation, Stopped, TimedOut
 
 TICK = 0.05
 GRACE = 0.3  # For a cell to wind up after it is interrupted.
 
 
-class Stopped(BaseException):
-    """The worker is of no more use. Not an Exception, so that a test cannot catch it and pass."""
-
-
-class TimedOut(Stopped):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"it ran past the limit of {seconds:g} s (is there an endless loop?)")
-
-
-class Ended(Stopped):
-    def __init__(self) -> None:
-        super().__init__("Python ended abruptly (an exit or a crash)")
-
-
 class Process:
-    def __init__(self, launcher: Launcher, files: Path | None, modules: Sequence[str]) -> None:
-        self.limits = launcher.limits
-        self.scratch = Path(tempfile.mkdtemp(dir=launcher.folder))
-        if files:
-            unwanted = shutil.ignore_patterns("*.ipynb", ".*")
-            shutil.copytree(files, self.scratch, ignore=unwanted, dirs_exist_ok=True)
+    def __init__(self, limits: Limits, scratch: Path, start: Callable[[], socket.socket]) -> None:
+        self.limits, self.scratch = limits, scratch
         self._given_files, self._given_bytes = _measure(self.scratch, math.inf)
-        self.channel = launcher.start(self.scratch, modules)
+        self.channel = start()
         self.seconds = 0.0
         self.interrupted = False
         self._allowed = self._interrupt_at = self._stop_at = math.inf
@@ -132,7 +114,7 @@ class Process:
     def _is_asleep(self, threads: int) -> bool:
         """Waiting for a thread of its own is not sleep: that thread may be queueing for a core."""
         statuses = [self._process.status()]
-        if CAN_FORK and threads > 1:  # On Linux a thread's id works as a process's does.
+        if psutil.LINUX and threads > 1:  # On Linux a thread's id works as a process's does.
             with contextlib.suppress(psutil.NoSuchProcess):
                 statuses += [psutil.Process(each.id).status() for each in self._process.threads()]
         return not {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP} & set(statuses)
@@ -144,7 +126,7 @@ class Process:
             grown = self._process.memory_info().vms - self._start_memory
         except psutil.NoSuchProcess:
             raise Ended from None
-        if CAN_FORK and grown > self.limits.memory_mb * MB / 2:
+        if psutil.LINUX and grown > self.limits.memory_mb * MB / 2:
             raise Stopped(f"it held on to more than {self.limits.memory_mb / 2:g} MB of memory")
 
     def _check_disk(self) -> None:

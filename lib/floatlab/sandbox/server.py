@@ -28,7 +28,7 @@ WARM_UP = ("def f(x):\n    return [x]\nprint(f(1))\nf(0.5)", "%pip\nraise ValueE
 
 def main(control: socket.socket, folder: Path, isolation: str, limits: str, *hidden: str) -> None:
     gc.disable()
-    shell = GradingShell.create()
+    shell = GradingShell.create().as_the_only_shell()
     for source in WARM_UP * 3:
         shell.run(source)
     shell.reset()  # type: ignore[no-untyped-call]

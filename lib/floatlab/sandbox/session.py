@@ -1,15 +1,13 @@
 """One student's notebook as it runs. When a worker is lost, a new one replays the good cells."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from floatlab.sandbox import wire
-from floatlab.sandbox.launcher import Launcher, NoIsolation
-from floatlab.sandbox.limits import Isolation, Limits
-from floatlab.sandbox.process import Ended, Process, Stopped, TimedOut
+from floatlab.sandbox.interface import Workers
+from floatlab.sandbox.stops import Ended, Stopped, TimedOut
 
 
 class OutOfTime(Exception):
@@ -17,10 +15,10 @@ class OutOfTime(Exception):
 
 
 class Session:
-    def __init__(self, launcher: Launcher, files: Path | None, modules: Sequence[str]) -> None:
-        self._start = partial(Process, launcher, files, modules)
-        self.limits = launcher.limits
-        self.process = self._start()
+    def __init__(self, workers: Workers, files: Path | None, modules: Sequence[str]) -> None:
+        self._start = partial(workers.start, files, modules)
+        self.limits = workers.limits
+        self.worker = self._start()
         self.good_cells: list[tuple[str, float]] = []
         self.cut_short: dict[str, Stopped] = {}  # By the source of each cell that did not finish.
         self._earlier_seconds = 0.0
@@ -29,7 +27,7 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.close()
+        self.worker.close()
 
     def run_cell(self, source: str, seconds: float) -> Any:
         """What the cell showed, as the worker tells it. Raises Stopped if it had to be dropped."""
@@ -38,7 +36,7 @@ class Session:
         except Stopped as stopped:
             self.cut_short[source] = stopped
             raise
-        if self.process.interrupted:
+        if self.worker.interrupted:
             self.cut_short[source] = TimedOut(seconds)
             shown = [
                 *_listed(shown)[:-1],
@@ -48,9 +46,9 @@ class Session:
         return shown
 
     def _run(self, source: str, seconds: float) -> Any:
-        self.process.allow(seconds, interrupt_first=True)
-        _, shown = self.process.exchange(wire.encode(["run", source], str), {})
-        self.process.check_leftovers()
+        self.worker.allow(seconds, interrupt_first=True)
+        _, shown = self.worker.exchange(wire.encode(["run", source], str), {})
+        self.worker.check_leftovers()
         return shown
 
     def attempt(self, step: Callable[[], Any]) -> Any:
@@ -71,9 +69,9 @@ class Session:
 
     def restart(self) -> None:
         while True:
-            self._earlier_seconds += self.process.seconds + 0.1  # So that crashes run out too.
-            self.process.close()
-            self.process = self._start()
+            self._earlier_seconds += self.worker.seconds + 0.1  # So that crashes run out too.
+            self.worker.close()
+            self.worker = self._start()
             replayed = 0
             try:
                 for source, seconds in self.good_cells:
@@ -85,21 +83,8 @@ class Session:
                 self.cut_short[self.good_cells.pop(replayed)[0]] = stopped
 
     def _check_deadline(self) -> None:
-        if self._earlier_seconds + self.process.seconds > self.limits.notebook_seconds:
+        if self._earlier_seconds + self.worker.seconds > self.limits.notebook_seconds:
             raise OutOfTime
-
-
-def working_launcher(
-    isolations: Sequence[Isolation], limits: Limits, hidden: Sequence[Path] = ()
-) -> Launcher:
-    """A launcher with the first of these isolations that this machine can give."""
-    for isolation in isolations[:-1]:
-        with contextlib.suppress(NoIsolation), contextlib.ExitStack() as on_failure:
-            launcher = on_failure.enter_context(Launcher(isolation, limits, hidden))
-            Process(launcher, None, []).close()
-            on_failure.pop_all()
-            return launcher
-    return Launcher(isolations[-1], limits, hidden)
 
 
 def _listed(value: object) -> list[Any]:

@@ -77,7 +77,7 @@ class GradingShell(InteractiveShell):
 
     @classmethod
     def create(cls) -> "GradingShell":
-        shell = cls.instance(
+        shell = cls(
             config=Config(
                 HistoryManager={"enabled": False},
                 DisplayFormatter={"active_types": ["text/plain", "image/png"]},
@@ -90,6 +90,11 @@ class GradingShell(InteractiveShell):
         for name in INSTALLERS:
             shell.register_magic_function(shell.system, magic_name=name)
         return shell
+
+    def as_the_only_shell(self) -> "GradingShell":
+        """`display` and matplotlib look for the shell here."""
+        InteractiveShell._instance = self  # type: ignore[assignment]
+        return self
 
     def transform_ast(self, node: ast.AST) -> ast.AST:
         """Let a cell go on after a statement that fails.

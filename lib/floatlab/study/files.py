@@ -1,12 +1,8 @@
-"""Where the course is installed, and copying it without losing anything."""
+"""Where the course is installed, and where a learner's copy is."""
 
-import shutil
 from importlib import metadata
 from pathlib import Path
 
-from floatlab.errors import InputError
-
-FOLDERS = ("notebooks", "exercises", "solutions")
 DEFAULT_FOLDER = Path("my-course")
 FIRST_NOTEBOOK = "notebooks/00_start_here.ipynb"
 
@@ -32,20 +28,3 @@ def own_course() -> Path:
         if is_course and not (folder / "pyproject.toml").exists():  # that would be the original
             return folder
     return DEFAULT_FOLDER
-
-
-def copy_course(target: Path) -> int:
-    """Copy each notebook that `target` lacks, and count them. No file is ever replaced."""
-    if target.exists() and not target.is_dir():
-        raise InputError(f"{target} is a file; name a folder for the course")
-    source = course_source()
-    copied = 0
-    for notebook in (path for name in FOLDERS for path in (source / name).rglob("*.ipynb")):
-        copy = target / notebook.relative_to(source)
-        if copy.exists() or copy.is_symlink() or ".ipynb_checkpoints" in notebook.parts:
-            continue
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        # An interrupted copy must not leave half a notebook for the next run to keep.
-        shutil.copyfile(notebook, copy.with_name(f".{copy.name}.part")).rename(copy)
-        copied += 1
-    return copied

@@ -1,143 +1,33 @@
-"""Where a learner stands: their saved answers, run against each assignment's checks."""
+"""A learner's progress in words: `floatlab progress`, and `fl.progress()` in a notebook."""
 
-import contextlib
-import re
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from floatlab.errors import InputError
-from floatlab.grading.files import disk_file
-from floatlab.grading.notebook import Cell, read_cells
-from floatlab.sandbox.limits import Limits
-from floatlab.study.files import FIRST_NOTEBOOK, course_source
+from markupsafe import Markup
 
-if TYPE_CHECKING:
-    from floatlab.grading.grader import Graded
-    from floatlab.sandbox.launcher import Launcher
+from floatlab.study.files import FIRST_NOTEBOOK, own_course
+from floatlab.study.standings import BLANK, Standing, standings
+from floatlab.views import html
 
-PASSED, BLANK = "passed", "not answered yet"
 BAR_WIDTH = 20
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    """`summary` is PASSED, BLANK, or what went wrong in one line."""
+def progress(folder: str | os.PathLike[str] | None = None) -> html.Shown:
+    """Which of your saved answers pass, and what to do next. Save your notebooks first.
 
-    test: Cell
-    points: float
-    summary: str
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One assignment. `problem` is set if its notebook is unusable."""
-
-    notebook: Path
-    results: Sequence[CheckResult] = ()
-    problem: str = ""
-
-    @property
-    def points(self) -> float:
-        return sum(result.points for result in self.results)
-
-    @property
-    def possible(self) -> float:
-        return sum(result.test.points or 0 for result in self.results)
-
-    @property
-    def started(self) -> bool:
-        return any(result.summary != BLANK for result in self.results)
-
-    @property
-    def to_do(self) -> list[tuple[str, str]]:
-        return [(_title(r.test), r.summary) for r in self.results if r.summary != PASSED]
-
-
-def _title(test: Cell) -> str:
-    """The exercise that a test cell checks, as `fl.hint` names it, with its part."""
-    found = re.search(r'check\(\s*"(\w+)"(?:.*part="(.+?)")?', test.source, re.DOTALL)
-    if found is None:
-        return test.grade_id
-    return f"{found[1]} ({found[2]})" if found[2] else found[1]
-
-
-def standings(course: Path) -> Iterator[Standing]:
-    folders = sorted(path for path in course.glob("exercises/[!.]*") if path.is_dir())
-    if not folders:
-        raise InputError(f"{course} has no exercises folder; `floatlab start` makes one")
-    with contextlib.ExitStack() as stack:
-        launchers: dict[Limits, Launcher] = {}
-        for folder in folders:
-            try:
-                yield _standing(folder, launchers, stack)
-            except InputError as error:
-                yield Standing(folder / f"{folder.name}.ipynb", problem=str(error))
-
-
-def _standing(
-    folder: Path, launchers: "dict[Limits, Launcher]", stack: contextlib.ExitStack
-) -> Standing:
-    # The tests come from the installed course, so a deleted one still counts.
-    installed = sorted((course_source() / "exercises" / folder.name).glob("*.ipynb"))
-    saved = sorted(folder.glob("[!.]*.ipynb"))
-    if not saved:
-        raise InputError("there is no notebook in its folder")
-    original = (installed or sorted(saved, key=lambda path: path.stem != folder.name))[0]
-    if installed and all(path.read_bytes() == original.read_bytes() for path in saved):
-        cells = read_cells(original.read_bytes())
-        tests = [c for c in cells if c.points is not None and not c.nbgrader.get("solution")]
-        return Standing(saved[0], [CheckResult(test, 0, BLANK) for test in tests if test.is_code])
-
-    # These import NumPy, which a learner who has not started need not wait for.
-    from floatlab.grading.assignment import Assignment
-    from floatlab.grading.choice import StudentFile, choose
-    from floatlab.grading.grader import Grader
-    from floatlab.sandbox.session import working_launcher
-
-    assignment = Assignment.load(original)
-    files = [StudentFile(disk_file(p.resolve(), p.resolve().parent), p.name) for p in saved]
-    chosen, _ = choose(files, assignment.inspect)
-    if chosen.problem:
-        raise InputError(chosen.problem)
-    limits = Limits.from_settings(assignment.metadata.get("floatlab", {}).get("limits", {}))
-    if limits not in launchers:
-        launchers[limits] = stack.enter_context(working_launcher(("landlock", "none"), limits))
-    graded = Grader(assignment, launchers[limits]).grade(read_cells(chosen.content))
-    results = {result.test.grade_id: result for result in _results(graded)}
-    return Standing(folder / chosen.name, [results[c.grade_id] for c in assignment.code("test")])
-
-
-def _results(graded: "Graded") -> Iterator[CheckResult]:
-    for place, cell in enumerate(graded.run.cells):
-        if cell.role == "test":
-            points = graded.scores.points[cell.grade_id] or 0
-            yield CheckResult(cell, points, _summary(graded, place))
-
-
-def _summary(graded: "Graded", test: int) -> str:
-    run, cell = graded.run, graded.run.cells[test]
-    if (trial := run.trials.get(test)) is None:
-        return "not run, because the cells above it took too long"
-    if not trial.failure:
-        return PASSED if trial.score == cell.points else f"{trial.score:g} of {cell.points:g}"
-    if cell.absent:
-        return "your notebook does not have this exercise"
-    # A test of a cell that did not run can only say NameError. The cell's own error says more.
-    answer = _title(cell).split()[0]
-    own = (run.outputs[at] for at, other in enumerate(run.cells) if other.grade_id == answer)
-    errors = [output["traceback"] for outputs in own for output in outputs if "ename" in output]
-    verdict = getattr(trial.failure, "verdict", None)
-    if errors and cell.grade_id != answer and not (verdict and verdict.attempted):
-        return str(next((line for line in errors[-1] if not line.startswith(" ")), ""))
-    if verdict is None:
-        return str(trial.outputs[-1]["evalue"]).removeprefix("✗ ")
-    if not verdict.attempted:
-        return BLANK
-    if verdict.mistake:
-        return f'matches the mistake "{verdict.mistake}"'
-    return str(verdict.report.splitlines()[0].partition(": ")[2].removesuffix(" The simplest:"))
+    Where there is no course folder, as in Colab, it lists the checks that this notebook has run.
+    """
+    course = Path(folder or own_course())
+    if folder is None and not (course / "exercises").is_dir():
+        return _checks_run_here()
+    seen = list(standings(course))
+    lines = [line for standing in seen for line in _lines(standing)]
+    ending = _total(seen), _next_step(seen, course.resolve(), shown_from=course.resolve())
+    table = html.join([*map(_row, seen)])
+    body = html.join([table, *map(html.paragraph, map(html.with_code, ending))])
+    return html.Shown(body, "\n".join([*lines, "", *ending]))
 
 
 def progress_report(course: Path) -> Iterator[str]:
@@ -146,35 +36,81 @@ def progress_report(course: Path) -> Iterator[str]:
     for standing in standings(course):
         seen.append(standing)
         yield from _lines(standing)
-    points, possible = sum(s.points for s in seen), sum(s.possible for s in seen)
-    yield f"\n{points:g} of {possible:g} points, from the notebooks as last saved."
-    yield _next_step(course, seen)
+    yield f"\n{_total(seen)}"
+    yield _next_step(seen, course)
+
+
+def _score(standing: Standing) -> str:
+    if standing.problem:
+        return standing.problem
+    return f"{standing.points:g} of {standing.possible:g}" if standing.started else "not started"
+
+
+def _details(standing: Standing) -> Iterator[str]:
+    if standing.started:
+        yield from (f"✗ {test}: {why}" for test, why in standing.to_do if why != BLANK)
+        if blanks := [test for test, why in standing.to_do if why == BLANK]:
+            yield f"to do: {', '.join(blanks)}"
 
 
 def _lines(standing: Standing) -> Iterator[str]:
-    name = f"{standing.notebook.parent.name:<22}"
-    if standing.problem:
-        yield f"{name} {standing.problem}"
-    elif not standing.started:
-        yield f"{name} {'·' * BAR_WIDTH}  not started"
-    else:
-        filled = int(BAR_WIDTH * standing.points / (standing.possible or 1))
-        yield f"{name} {'█' * filled:·<{BAR_WIDTH}}  {standing.points:g} of {standing.possible:g}"
-        yield from (f"    ✗ {test}: {why}" for test, why in standing.to_do if why != BLANK)
-        if blanks := [test for test, why in standing.to_do if why == BLANK]:
-            yield f"    to do: {', '.join(blanks)}"
+    filled = int(BAR_WIDTH * standing.points / (standing.possible or 1))
+    bar = "" if standing.problem else f"{'█' * filled:·<{BAR_WIDTH}}  "
+    yield f"{standing.notebook.parent.name:<22} {bar}{_score(standing)}"
+    yield from (f"    {detail}" for detail in _details(standing))
 
 
-def _next_step(course: Path, seen: list[Standing]) -> str:
+def _row(standing: Standing) -> Markup:
+    """It wraps on a narrow screen, where a table's long cells would scroll out of sight."""
+    row = Markup(
+        '<div><a href="{link}" style="display:inline-block;width:13em">{name}</a> '
+        '<progress value="{points}" max="{possible}" aria-label="{name}" style="width:7em">'
+        '</progress> {score}<div style="margin-left:1.5em">{details}</div></div>'
+    )
+    return row.format(
+        link=quote(Path(os.path.relpath(standing.notebook)).as_posix()),
+        name=standing.notebook.parent.name,
+        points=standing.points,
+        possible=standing.possible or 1,
+        score=_score(standing),
+        details=Markup("<br>").join(_details(standing)),
+    )
+
+
+def _total(seen: Sequence[Standing]) -> str:
+    points, possible = sum(s.points for s in seen), sum(s.possible for s in seen)
+    return f"{points:g} of {possible:g} points, from the notebooks as last saved."
+
+
+def _next_step(seen: Sequence[Standing], course: Path, shown_from: Path | None = None) -> str:
     standing = next((each for each in seen if each.to_do or each.problem), None)
     if standing is None:
         return "Every exercise passes. Well done."
+
+    def shown(path: Path) -> Path:
+        return Path(os.path.relpath(path, shown_from)) if shown_from else path
+
     if standing.problem:
-        away = f"move {standing.notebook} away, and " if standing.notebook.exists() else ""
+        away = f"move {shown(standing.notebook)} away, and " if standing.notebook.exists() else ""
         return f"Next: {away}`floatlab start` gives you a new notebook."
     lesson = course / "notebooks" / f"{standing.notebook.parent.name}.ipynb"
     if not any(each.started for each in seen) and (course / FIRST_NOTEBOOK).exists():
-        return f"Next: read {course / FIRST_NOTEBOOK}, and then {lesson.name}."
+        return f"Next: read {shown(course / FIRST_NOTEBOOK)}, and then {lesson.name}."
     if not standing.started and lesson.exists():
-        return f"Next: read {lesson}, then open its exercises."
-    return f"Next: {standing.to_do[0][0]}, in {standing.notebook}."
+        return f"Next: read {shown(lesson)}, then open its exercises."
+    return f"Next: {standing.to_do[0][0]}, in {shown(standing.notebook)}."
+
+
+def _checks_run_here() -> html.Shown:
+    from floatlab.checks.api import latest_verdicts
+
+    lines = [
+        verdict.report.partition("\n")[0].removesuffix(" The simplest:")
+        for verdict in latest_verdicts.values()
+    ]
+    passed = sum(verdict.passed for verdict in latest_verdicts.values())
+    lines.append(
+        f"{passed} of the {len(lines)} checks that this notebook has run pass. "
+        "Run all its cells to try the rest."
+    )
+    return html.Shown(html.join(map(html.paragraph, lines)), "\n".join(lines))

@@ -25,9 +25,9 @@ from floatlab.storage import digest, write_whole
 if TYPE_CHECKING:
     from floatlab.grading.run import NotebookRun
 
-TIMESTAMP = "timestamp.txt"
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 # The exchange finds the submission that a feedback page belongs to by these two files.
-RECEIPTS = (TIMESTAMP, "submission_secret.txt")
+RECEIPTS = (TIMESTAMP, SECRET)
 # Jupyter saves a notebook with its keys sorted and indented, so it never starts like ours.
 AS_GRADED = b'{"nbformat": 4'
 
@@ -39,13 +39,38 @@ def read_submitted(
     students = by_student(known)
     for label, student, folder in _submitted(course, assignment, known):
         theirs, files, time = students.get(student, []), _work_in(folder), read_timestamp(folder)
+        if not (folder / SECRET).exists() and theirs:
+            time = None  # It is not the exchange's, so it goes with the file that was replaced.
         has_new_time = time and all(time > each.submitted for each in theirs if each.submitted)
-        if not files or (not has_new_time and _only_digest(files) in {a.digest for a in theirs}):
-            continue
-        uploads = [Upload(f, student, "", f.path, "nbgrader", submitted=time) for f in files]
-        attempt, chosen = read_attempt(uploads, assignment.inspect, "submitted/")
-        if has_new_time or all(each.digest != attempt.digest for each in theirs):
-            yield replace(attempt, label=label), chosen
+        kept = {a.digest for a in theirs if course.attempt_path(assignment.name, a).exists()}
+        if files and (has_new_time or _only_digest(files) not in kept):
+            uploads = [Upload(f, student, "", f.path, "nbgrader", submitted=time) for f in files]
+            attempt, chosen = read_attempt(uploads, assignment.inspect, "submitted/")
+            if has_new_time or attempt.digest not in kept:
+                yield replace(attempt, label=label), chosen
+
+
+def with_corrected_times(
+    course: Course, assignment: Assignment, known: Sequence[Attempt]
+) -> list[Attempt]:
+    """A timestamp.txt that the instructor has written says when the counted attempt came."""
+    corrected = {}
+    for student, theirs in by_student(known).items():
+        folder = course.folder("submitted") / student / assignment.name
+        attempt, time = counted(theirs), read_timestamp(folder)
+        is_edited = attempt and time and time != arrival(attempt, theirs)[0]
+        if attempt and is_edited and not (folder / SECRET).exists() and _holds(folder, attempt):
+            corrected[student, attempt.digest] = time
+    return [
+        replace(
+            each, corrected_time=corrected.get((each.student, each.digest), each.corrected_time)
+        )
+        for each in known
+    ]
+
+
+def _holds(folder: Path, attempt: Attempt) -> bool:
+    return any(_only_digest([file]) == attempt.digest for file in _work_in(folder))
 
 
 def show_counted(course: Course, assignment: Assignment, attempts: Sequence[Attempt]) -> None:
@@ -60,7 +85,8 @@ def show_counted(course: Course, assignment: Assignment, attempts: Sequence[Atte
     for student, theirs in students.items():
         if attempt := counted(theirs):
             folder = course.folder("submitted") / student / assignment.name
-            if not any(_only_digest([file]) == attempt.digest for file in _work_in(folder)):
+            if not _holds(folder, attempt):
+                _write_timestamp(folder, None)  # First, so that it is never beside the wrong file.
                 _set_aside(course, assignment, student, folder)
                 content = course.attempt_path(assignment.name, attempt).read_bytes()
                 write_whole(folder / f"{assignment.notebook}.ipynb", content)

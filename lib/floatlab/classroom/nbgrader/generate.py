@@ -40,7 +40,7 @@ def create_gradebook(path: Path, course_id: str) -> None:
 def draft_release(course: Course, source: Path) -> Iterator[tuple[Path, Gradebook]]:
     """The students' version of a source notebook, and a gradebook that holds only its cells."""
     try:
-        MetadataValidator().validate_nb(nbformat.read(source, 4))  # type: ignore[no-untyped-call]
+        MetadataValidator().validate_nb(nbformat.read(source, 4))
     except Exception as error:  # Each of nbformat, nbgrader and jsonschema has its own kinds.
         raise InputError(f"{source}: {str(error).splitlines()[0]}") from error
     name = source.parent.name

@@ -38,13 +38,17 @@ class CellScore:
     extra: float | None = None
     comment: str | None = None
     flagged: bool = False  # Formgrader shows it as needing a manual grade.
-    outdated: bool = False  # `manual` was given to other work, or out of other points.
+    outdated: bool = False  # It was marked for other work, or out of other points.
+
+    @property
+    def is_out_of_range(self) -> bool:
+        return not 0 <= (self.manual or 0) <= (self.points or 0)
 
     @property
     def score(self) -> float | None:
         """None while a person has still to mark a cell that carries points."""
         given = self.auto if self.manual is None else self.manual
-        if self.outdated or (given is None and self.points):
+        if self.outdated or self.is_out_of_range or (given is None and self.points):
             return None
         return (given or 0.0) + (self.extra or 0.0)
 
@@ -144,7 +148,8 @@ class Gradebook:
             """INSERT INTO grade (id, notebook_id, cell_id, auto_score, needs_manual_grade)
                VALUES (?1, ?2, ?3, ?4, ?4 IS NULL)
                ON CONFLICT (cell_id, notebook_id) DO UPDATE SET auto_score = ?4,
-               needs_manual_grade = iif(manual_score IS NULL, ?4 IS NULL, needs_manual_grade)""",
+               needs_manual_grade = iif(manual_score IS NULL AND NOT coalesce(extra_credit, 0),
+                                        ?4 IS NULL, needs_manual_grade)""",
             grades,
         )
         self.db.executemany(
@@ -155,27 +160,42 @@ class Gradebook:
 
     def put_score(self, assignment: str, student: str, cell: str, score: float) -> None:
         query = """UPDATE grade SET auto_score = ?,
-            needs_manual_grade = manual_score IS NOT NULL AND needs_manual_grade
+            needs_manual_grade =
+                needs_manual_grade AND coalesce(manual_score, extra_credit) NOT NULL
             WHERE notebook_id = ? AND cell_id IN (SELECT id FROM base_cell WHERE name = ?)"""
         self.run(query, score, self._submitted_notebook(assignment, student), cell)
 
-    def flag_marks(self, assignment: str, student: str, cells: Collection[str]) -> dict[str, float]:
-        """Have Formgrader ask again for the manual marks on these cells. Returns those marks."""
-        query = """SELECT g.id, c.name, g.manual_score FROM submitted_notebook sn
+    def flag_marks(
+        self, assignment: str, student: str, cells: Collection[str]
+    ) -> dict[str, list[float | None]]:
+        """Have Formgrader ask again for the marks on these cells. Gives each [score, extra]."""
+        query = """SELECT g.id, c.name, g.manual_score, g.extra_credit FROM submitted_notebook sn
             CROSS JOIN base_cell c ON c.notebook_id = sn.notebook_id
             CROSS JOIN grade g ON g.cell_id = c.id AND g.notebook_id = sn.id
-            WHERE sn.id = ? AND g.manual_score IS NOT NULL"""
+            WHERE sn.id = ? AND (g.manual_score IS NOT NULL OR g.extra_credit)"""
         rows = self.run(query, self._submitted_notebook(assignment, student))
-        marks = {grade: (name, mark) for grade, name, mark in rows if name in cells}
+        marks = {grade: (name, mark) for grade, name, *mark in rows if name in cells}
         for grade in marks:
             self.run("UPDATE grade SET needs_manual_grade = 1 WHERE id = ?", grade)
         return dict(marks.values())
+
+    def comments(self, assignment: str, student: str) -> dict[str, str]:
+        query = """SELECT c.name, m.manual_comment FROM submitted_notebook sn
+            CROSS JOIN base_cell c ON c.notebook_id = sn.notebook_id
+            CROSS JOIN comment m ON m.cell_id = c.id AND m.notebook_id = sn.id
+            WHERE sn.id = ? AND m.manual_comment != ''"""
+        return dict(self.run(query, self._submitted_notebook(assignment, student)))
 
     def put_times(self, assignment: str, times: Mapping[str, datetime | None]) -> None:
         query = """UPDATE submitted_assignment SET timestamp = ? WHERE student_id = ?
             AND assignment_id = (SELECT id FROM assignment WHERE name = ?)"""
         for student, time in times.items():
             self.run(query, time and time.isoformat(" ", "microseconds"), student, assignment)
+
+    def penalties(self, assignment: str) -> dict[str, float]:
+        query = f"""SELECT sa.student_id, coalesce(sn.late_submission_penalty, 0)
+            FROM {SUBMITTED} WHERE a.name = ?"""
+        return dict(self.run(query, assignment))
 
     def put_penalties(self, assignment: str, penalties: Mapping[str, float]) -> None:
         query = "UPDATE submitted_notebook SET late_submission_penalty = ? WHERE id = ?"
@@ -190,7 +210,10 @@ class Gradebook:
         return bool(self.run(query, value))
 
     def move_submission(self, assignment: str, old: str, new: str) -> bool:
-        """Give one student's submission to another, unless they have their own."""
+        """Give one student's submission to another, unless they have a marked one of their own."""
+        if not self._submitted_notebook(assignment, old):
+            return False
+        self.drop_unmarked_submission(assignment, new)
         if self._submitted_notebook(assignment, new):
             self.drop_unmarked_submission(assignment, old)
             return False
@@ -202,10 +225,8 @@ class Gradebook:
 
     def drop_unmarked_submission(self, assignment: str, student: str) -> None:
         notebook = self._submitted_notebook(assignment, student)
-        if notebook and not self.has_marks("notebook_id", notebook):
-            parent = self.value(
-                "SELECT assignment_id FROM submitted_notebook WHERE id = ?", notebook
-            )
+        query = f"SELECT sa.id FROM {SUBMITTED} WHERE sn.id = ? AND sa.extension IS NULL"
+        if (parent := self.value(query, notebook)) and not self.has_marks("notebook_id", notebook):
             for table in ("grade", "comment"):
                 self.run(f"DELETE FROM {table} WHERE notebook_id = ?", notebook)
             self.run("DELETE FROM submitted_notebook WHERE id = ?", notebook)

@@ -29,6 +29,7 @@ class Block:
     outputs: list[dict[str, Any]]
     mark: CellScore
     blank: bool
+    is_comment_outdated: bool
 
     @property
     def comment(self) -> Markup:
@@ -98,7 +99,8 @@ def _block(cell: dict[str, Any], result: StudentResult, released: dict[str, str]
         body = source
     outputs = cell.get("outputs", [])
     mark = result.marks.get(grade_id, CellScore())
-    return Block(about["role"], grade_id, Markup(body), outputs, mark, about["blank"])
+    is_outdated = result.grading.outdated_comments.get(grade_id) == mark.comment
+    return Block(about["role"], grade_id, Markup(body), outputs, mark, about["blank"], is_outdated)
 
 
 @lru_cache(maxsize=512)

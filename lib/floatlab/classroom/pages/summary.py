@@ -32,9 +32,7 @@ def summary(course: Course, run: "ClassRun") -> str:
         lines += ["", *run.remarks]
     if run.changes:
         lines += ["", "Changed since the last run:"]
-        lines += [
-            f"  {c.who}: {c.before} -> {c.after} - {c.why}" for c in run.changes[:MOST_CHANGES]
-        ]
+        lines += [f"  {change}" for change in run.changes[:MOST_CHANGES]]
         if len(run.changes) > MOST_CHANGES:
             lines.append(f"  ... and {len(run.changes) - MOST_CHANGES} more, in the report")
     groups = attention(results)

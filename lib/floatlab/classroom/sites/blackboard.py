@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Collection
 from datetime import datetime
 
 from floatlab.classroom.names import safe_id
@@ -19,15 +20,20 @@ RECEIPT = re.compile(r"[^:\n]*:\s*(?P<name>.*?)\s*\((?P<username>[^()]+)\)\s*")
 COLUMN = re.compile(r"(?P<title>.*?)\s*(?P<points>\[[^][]*\])?\s*\|\d+")
 
 
-def read_uploads(matches: list[Match]) -> list[Upload]:
+def read_uploads(matches: list[Match], known: Collection[str]) -> list[Upload]:
     # Both halves of "{assignment}_{username}" may hold underscores. The receipt knows the
-    # username; without one, the assignment is what all the names have in common.
+    # username; without one, the assignment is what all the names have in common, unless that
+    # would cut a known username short.
     shared = os.path.commonprefix([match.found["id"] for match in matches])  # noqa: RUF071
     title_length = shared.rfind("_") + 1
     people = {m.found["id"]: person for m in matches if (person := _receipt(m))}
     uploads = []
     for match in matches:
-        rest = match.found["id"][title_length:]
+        parts = match.found["id"].split("_")
+        endings = ("_".join(parts[start:]) for start in range(1, len(parts)))
+        rest = max(
+            match.found["id"][title_length:], *filter(known.__contains__, endings), "", key=len
+        )
         username, name = people.get(match.found["id"], (rest, rest))
         time = None
         with contextlib.suppress(ValueError):

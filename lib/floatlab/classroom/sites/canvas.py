@@ -3,6 +3,7 @@
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 from floatlab.classroom.names import safe_id, squash
@@ -30,7 +31,7 @@ IDENTITY = (
 )
 
 
-def read_uploads(matches: list[Match]) -> list[Upload]:
+def read_uploads(matches: list[Match], known: Collection[str]) -> list[Upload]:
     """`quill_2_101_9001_hw` may be quill's `9001_hw`, or quill_2's `hw`. The others decide."""
     first = [_upload(match) for match in matches]
     second = list(map(_with_longer_name, matches, first))
@@ -39,15 +40,19 @@ def read_uploads(matches: list[Match]) -> list[Upload]:
         names[upload.student].add(upload.name)
     # Canvas numbers attachments as they come, so those of one download are close together.
     sure = [one.order for one, other in zip(first, second, strict=True) if one.order and not other]
-    usual = statistics.median(sure) if sure else 0
+    usual = statistics.median_high(sure or [upload.order for upload in first])
 
     def is_usual(upload: Upload) -> bool:
         return usual / 4 < upload.order < usual * 4
 
     def likelier(one: Upload, other: Upload | None) -> Upload:
-        if other is None or is_usual(one):
+        if other is None:
             return one
-        return other if is_usual(other) or len(names[one.student]) > 1 else one
+        if (one.student in known) != (other.student in known):
+            return one if one.student in known else other
+        if len(names[one.student]) > 1 and not (sure and is_usual(one)):
+            return other
+        return other if is_usual(other) and not is_usual(one) else one
 
     return list(map(likelier, first, second))
 

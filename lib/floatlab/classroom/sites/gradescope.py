@@ -14,8 +14,8 @@ from floatlab.grading.choice import StudentFile, choose
 from floatlab.grading.files import folder_files
 from floatlab.grading.grader import Grader
 from floatlab.grading.notebook import read_cells
+from floatlab.sandbox.launcher import working_launcher
 from floatlab.sandbox.limits import Isolation, Limits
-from floatlab.sandbox.session import working_launcher
 from floatlab.storage import write_whole, write_zip
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Moodle: `Ada King_7_assignsubmission_file/hw.ipynb` is participant 7's."""
 
 import re
+from collections.abc import Collection
 
 from floatlab.classroom.names import safe_id, squash
 from floatlab.classroom.sites.site import Column, GradeSheet, Match, Person, Site, Upload
@@ -14,7 +15,7 @@ NO = {"no", "nein", "non", "nee", "nao", "nej", "nei", "nie", "ne", "ei"}
 DRAFT = ("draft", "entwurf", "brouillon", "borrador", "rascunho", "bozza", "concept", "utkast")
 
 
-def read_uploads(matches: list[Match]) -> list[Upload]:
+def read_uploads(matches: list[Match], known: Collection[str]) -> list[Upload]:
     return [
         Upload(
             m.file, safe_id(m.found["id"]), m.found["name"], m.filename(m.found["file"]), "moodle"
@@ -50,7 +51,7 @@ def read_sheet(table: Table, header: int) -> GradeSheet | None:
     changeable = table.find(header, "gradecanbechanged") or [maximum + 1, maximum + 2]
     locked = {row for row in ids for i in changeable if squash(table.cell(row, i)) in NO}
     drafts = {p.row for p in people for cell in p.other_ids if _is_draft(cell)}
-    everything = list(range(first, len(table.rows[header])))
+    everything = [index for index, heading in enumerate(table.headings(header)) if heading]
     return GradeSheet(SITE, table, [header], people, names, [column], everything, locked, drafts)
 
 

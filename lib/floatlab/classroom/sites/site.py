@@ -1,7 +1,7 @@
 """What a site's module provides: whose each downloaded file is, and where grades go."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -75,7 +75,7 @@ class Site:
     name: str
     sheet_name: str  # What the site calls the file that takes grades.
     pattern: re.Pattern[str]
-    read_uploads: Callable[[list[Match]], list[Upload]]
+    read_uploads: Callable[[list[Match], Collection[str]], list[Upload]]  # Given the known ids.
     read_sheet: Callable[[Table, int], GradeSheet | None]
     read_number: Callable[[str], float | None]
     upload_advice: Callable[[Table], list[str]] = lambda _: []
