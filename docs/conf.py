@@ -15,12 +15,6 @@ nb_execution_in_temp = True
 nb_execution_timeout = 600
 nb_execution_show_tb = True
 nb_merge_streams = True
-# An explorer comes as a widget and as a still. A page without a kernel can use only the still.
-nb_mime_priority_overrides = [
-    ("html", "application/vnd.jupyter.widget-view+json", 35),  # Just after text/html.
-    ("html", "application/javascript", None),
-]
-suppress_warnings = ["mystnb.mime_priority"]  # An output that is only a script shows nothing.
 
 default_role = "literal"  # Docstrings mark code with single backticks.
 autodoc_member_order = "bysource"
@@ -30,7 +24,8 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_static_path = ["_static"]
-html_css_files = ["site.css"]
+html_css_files = ["site.css", "live.css"]
+html_js_files = [("live.js", {"type": "module"})]
 html_math_renderer = "mathml"
 html_copy_source = html_show_copyright = False
 pygments_style = "a11y-high-contrast-light"

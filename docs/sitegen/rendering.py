@@ -1,7 +1,6 @@
 """A Sphinx extension that keeps the pages free of the network and usable from a keyboard."""
 
 import re
-from typing import Any
 
 from docutils import nodes  # type: ignore[import-untyped]
 from math_core import LatexError, LatexToMathML
@@ -17,8 +16,8 @@ _MENDS = {
     r'<aside class="sidebar-drawer"': r'\g<0> aria-label="Site contents"',
     r'<div id="search-results">': r"<h1>Search</h1>\g<0>",
     r'<th class="head[^"]*"><p></p></th>': "<td></td>",
-    # A widget that has no still is a progress bar, whose plain text would stay at 0%.
-    r'<script type="application/vnd.jupyter.widget-view\+json">.*?</script>': "",
+    # A cell with a sentence in it, which site.css keeps from becoming a column of single words.
+    r"<td(?=><p>(?:(?:<(?!/td)[^>]*>)*[^<]){40})": '<td class="long"',
 }
 
 
@@ -32,14 +31,15 @@ def _write_math(writer: HTML5Translator, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
-def _drop_widget_scripts(app: Sphinx, env: Any) -> None:
-    """myst-nb embeds each notebook's widget state, and scripts from a CDN to draw it."""
-    for page in env.nb_metadata.values():
-        page.pop("js_files", None)
-
-
 def _mend_pages(app: Sphinx, error: Exception | None) -> None:
+    search = app.outdir / "_static" / "searchtools.js"
+    # Sphinx indexes numbers such as 65504, and then leaves them out of every search.
+    search.write_text(
+        search.read_text("utf-8").replace(r"queryTerm.match(/^\d+$/)", "false"), "utf-8"
+    )
     for page in app.outdir.rglob("*.html"):
+        if page.relative_to(app.outdir).parts[0] in ("lite", "colab"):  # Not Sphinx's.
+            continue
         html = page.read_text(encoding="utf-8")
         for pattern, mended in _MENDS.items():
             html = re.sub(pattern, mended, html)
@@ -48,6 +48,5 @@ def _mend_pages(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_html_math_renderer("mathml", (_write_math, None), (_write_math, None))
-    app.connect("env-updated", _drop_widget_scripts)
     app.connect("build-finished", _mend_pages)
     return {"parallel_read_safe": True}

@@ -7,24 +7,31 @@ from pathlib import Path
 
 import nbformat
 
-from sitegen import api, card
+from floatlab.explorers.bit_layout import ruler
+from floatlab.study.files import FIRST_NOTEBOOK
+from floatlab.web import colab_address, lite_address
+from sitegen import api, card, live
 
 DOCS = Path(__file__).resolve().parents[1]
 ROOT = DOCS.parent
 
 # Pages of docs/ by section. One that is not named here goes under "Reference".
 SECTIONS = {
-    "Studying": ["glossary", "checking"],
+    "Studying": ["browser", "glossary", "checking"],
     "Teaching": ["teaching", "grading", "course-sites", "authoring"],
     "Reference": ["library", "quantization", "arithmetic-and-training", "models"],
     "The project": ["performance", "architecture", "site", "CHANGELOG"],
 }
-EXERCISES = "# Exercises\n\nThese are the notebooks as you get them. Answer them in JupyterLab.\n"
+EXERCISES = "# Exercises\n\nEach has a button that opens it to be answered and checked.\n"
 LINK = re.compile(r"(!?)\[([^][]*)\]\((?![a-z]+:|#)([^)#\s]+)(#[^)\s]*)?\)")
 
 
-def stage(target: Path, lessons: tuple[str, ...]) -> None:
-    """Fill `target` with the pages, the lessons that start with one of `lessons`, and an index."""
+def stage(target: Path, lessons: tuple[str, ...], frames: Path, repository: str | None) -> None:
+    """Fill `target` with the pages, the lessons that start with one of `lessons`, and an index.
+
+    The explorers' pictures go in `frames`, as the lessons run.
+    """
+    lessons += ("01",)  # The front page leads to it.
     notebooks = _starting(ROOT.glob("notebooks/[0-9]*.ipynb"), lessons)
     exercises = _starting(ROOT.glob("exercises/[0-9]*/[0-9]*.ipynb"), lessons)
     pages = sorted({*DOCS.glob("*.md"), *ROOT.glob("CHANGELOG.md")} - {DOCS / "index.md"})
@@ -36,17 +43,54 @@ def stage(target: Path, lessons: tuple[str, ...]) -> None:
         if path.suffix == ".md":
             _write(copy, _linked(path.read_text(encoding="utf-8"), path, shown, lessons, target))
             continue
-        notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+        notebook = nbformat.read(path, as_version=4)
         prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
         for cell in prose:
             cell.source = _linked(cell.source, path, shown, lessons, target)
         titles[path] = prose[0].source.partition("\n")[0].strip("# ")
-        nbformat.write(notebook, copy)  # type: ignore[no-untyped-call]
+        title, _, rest = prose[0].source.partition("\n")
+        prose[0].source = f"{title}\n\n{_buttons(_names([path])[0], repository)}\n{rest}"
+        if path in notebooks:
+            notebook.cells.insert(0, _hidden_setup(frames))
+        nbformat.write(notebook, copy)
     _write(target / "formats.md", card.page())
     _write(target / "api.rst", api.page())
     _write(target / "exercises.md", EXERCISES + _toctree(_names(exercises)))
-    index = (DOCS / "index.md").read_text(encoding="utf-8")
+    index = _front_page(frames, repository)
     _write(target / "index.md", index + _lesson_table(titles) + _contents(notebooks, pages))
+
+
+def _front_page(frames: Path, repository: str | None) -> str:
+    """docs/index.md moves to the top of the site, so its links must too."""
+
+    def from_top(link: re.Match[str]) -> str:
+        return f"[{link[2]}]({(DOCS / link[3]).resolve().relative_to(ROOT).as_posix()})"
+
+    page = LINK.sub(from_top, (DOCS / "index.md").read_text(encoding="utf-8"))
+    page = page.replace("<!-- first explorer -->", _raw(live.embed(ruler(), frames)))
+    return page.replace("<!-- buttons -->", _buttons(FIRST_NOTEBOOK, repository, depth=0))
+
+
+def _raw(html: str) -> str:
+    return f"```{{raw}} html\n{html}\n```\n"
+
+
+def _buttons(notebook: str, repository: str | None, depth: int | None = None) -> str:
+    """Links that open a notebook, from its own page or from one that is `depth` folders down."""
+    up = "../" * (notebook.count("/") if depth is None else depth)
+    colab = colab_address(notebook, repository)
+    return _raw(
+        f'<p class="open-in"><a href="{up}{lite_address(notebook)}">Open in your browser</a> '
+        f'<a href="{colab if repository else up + colab}">Open in Colab</a></p>'
+    )
+
+
+def _hidden_setup(frames: Path) -> nbformat.NotebookNode:
+    code = (
+        f"__import__('sys').path.append({str(DOCS)!r})\n"
+        f"__import__('sitegen.live').live.show_explorers_live({str(frames)!r}, In)"
+    )
+    return nbformat.v4.new_code_cell(code, id="site-setup", metadata={"tags": ["remove-cell"]})
 
 
 def _starting(paths: Iterable[Path], prefixes: tuple[str, ...]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The static site, built with lesson 01 only, as files and in a browser."""
+"""The static site, built with lessons 01 and 09 only, as files and in a browser."""
 
 import functools
 import http.server
@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import ml_dtypes
 import pytest
 from bs4 import BeautifulSoup
+from playwright.sync_api import expect
 
 from browser_kit import browser_page
 
@@ -27,7 +28,7 @@ EXERCISES = "exercises/01_bit_layout/01_bit_layout.html"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     build = tmp_path_factory.mktemp("build")
-    command = [sys.executable, ROOT / "docs/build.py", "--build-dir", build, "--lessons", "01"]
+    command = [sys.executable, ROOT / "docs/build.py", "--build-dir", build, "--lessons", "09"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return build / "site"
@@ -38,15 +39,16 @@ def pages(site):
     return {
         path.relative_to(site).as_posix(): BeautifulSoup(path.read_bytes(), "html.parser")
         for path in site.rglob("*.html")
+        if path.relative_to(site).parts[0] not in ("lite", "colab")  # tests/web has those.
     }
 
 
 @pytest.fixture(scope="module")
 def page(site):
-    """A browser on the served site, which may ask for nothing from anywhere else."""
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
+    """A browser on the site, served under a sub-path, which may ask for nothing from anywhere else."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site.parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        address, faults = f"http://127.0.0.1:{server.server_port}/", []
+        address, faults = f"http://127.0.0.1:{server.server_port}/site/", []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         with browser_page(base_url=address) as page:
             page.route(lambda url: not url.startswith(address), lambda route: route.abort())
@@ -57,9 +59,9 @@ def page(site):
     assert faults == []
 
 
-def test_the_lesson_is_executed_with_a_still_for_each_explorer(pages):
+def test_the_lesson_is_executed_with_its_explorers(pages):
     lesson = pages[LESSON]
-    assert lesson.text.count("A still picture") >= 2
+    assert len(lesson.select(".fl-live")) >= 4
     assert "[Explorer:" not in lesson.text and "jupyter.widget" not in str(lesson)
     assert "0.0999755859375" in lesson.select_one(".cell_output").text
     assert all(len(image["alt"]) > 20 for image in lesson.select("article img"))
@@ -89,7 +91,7 @@ def test_links_lead_somewhere_and_nothing_is_loaded_from_elsewhere(site, pages):
                 continue
             target = ((site / name).parent / unquote(url.path or Path(name).name)).resolve()
             assert target.is_file(), (name, tag)
-            assert not url.fragment or url.fragment in ids[target], (name, tag)
+            assert not url.fragment or url.fragment in ids.get(target, [url.fragment]), (name, tag)
 
 
 @pytest.mark.parametrize(
@@ -116,12 +118,67 @@ def test_the_card_prints_on_one_sheet(page):
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
 
-def test_search_finds_the_lesson(page):
+@pytest.mark.parametrize("words", ["hidden bit", "65504"])
+def test_search_finds_a_page_with_the_words(page, words):
     page.goto("index.html")
-    page.get_by_role("textbox", name="Search").fill("hidden bit")
+    page.get_by_role("textbox", name="Search").fill(words)
     page.keyboard.press("Enter")
-    page.locator(f'.search a[href^="{LESSON}"]').first.click()
-    assert "Bit layout" in page.locator("h1").inner_text()
+    page.locator('.search a[href^="formats"], .search a[href^="notebooks/01"]').first.click()
+    expect(page.locator("article")).to_contain_text(words)
+
+
+def test_no_file_holds_a_path_of_this_machine(site):
+    paths = [str(path).encode() for path in (ROOT, site.parent, Path(sys.prefix))]
+    for file in (file for file in site.rglob("*") if file.is_file()):
+        assert not [path for path in paths if path in file.read_bytes()], file
+
+
+def test_the_front_page_has_a_slider_on_a_phones_first_screen(page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto("index.html")
+    slider = page.get_by_role("slider", name="Fraction bits")
+    expect(slider).to_be_in_viewport()
+    assert slider.bounding_box()["width"] >= 180
+    slider.press("ArrowRight")
+    expect(page.locator(".fl-explorer")).to_contain_text("1.625")
+    expect(page.get_by_role("img", name="steps of 1/8 ")).to_be_visible()
+
+
+@pytest.mark.parametrize("lesson", [LESSON, "notebooks/09_model_size.html"])
+def test_every_explorer_works_in_its_page(page, lesson):
+    page.set_viewport_size({"width": 1280, "height": 900})
+    page.goto(lesson, wait_until="networkidle")
+    sizes = "performance.getEntries().map((entry) => entry.decodedBodySize ?? 0)"
+    assert 100_000 < sum(page.evaluate(sizes)) < 1_000_000
+    explorers = page.locator(".fl-explorer").all()
+    assert len(explorers) >= 3
+    for explorer in explorers:
+        words = explorer.locator(".fl-words")
+        before, control = words.text_content(), explorer.locator("input, button").first
+        if control.get_attribute("type") == "text":
+            control.fill("1/3")
+        else:
+            control.press("Space" if control.get_attribute("type") == "button" else "ArrowRight")
+        expect(words).not_to_have_text(before, timeout=90_000)
+        expect(explorer.locator(".fl-problem")).to_be_empty()
+
+
+@pytest.mark.parametrize("name", [LESSON, EXERCISES])
+def test_the_buttons_open_this_notebook(site, pages, name):
+    lite, colab = (urlsplit(link["href"]) for link in pages[name].select(".open-in a"))
+    notebook = name.replace(".html", ".ipynb")
+    assert lite.query == f"path={notebook}" and (site / "lite/files" / notebook).exists()
+    assert Path(name).stem in colab.fragment and (site / "colab" / colab.fragment).exists()
+
+
+def test_a_table_of_sentences_can_be_read_on_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto("docs/grading.html")
+    widths = page.locator("td").evaluate_all(
+        "cells => cells.filter((c) => c.innerText.length > 60).map((c) => c.offsetWidth)"
+    )
+    assert len(widths) > 20 and min(widths) >= 180
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 @pytest.mark.parametrize(
