@@ -45,7 +45,7 @@ def pages(site):
 
 @pytest.fixture(scope="module")
 def page(site):
-    """A browser on the site, served under a sub-path, which may ask for nothing from anywhere else."""
+    """A browser on the site, under a sub-path. It may ask for nothing from anywhere else."""
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site.parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         address, faults = f"http://127.0.0.1:{server.server_port}/site/", []
