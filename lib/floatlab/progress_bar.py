@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 
+_NOTHING = {"text/html": "", "text/plain": ""}
+
 
 class TerminalBar(tqdm):  # type: ignore[type-arg]
     # tqdm would start a monitor thread and share a lock between processes. Pyodide has neither.
@@ -28,7 +30,7 @@ class NotebookBar(TerminalBar):
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         from IPython.display import display
 
-        bundle = {} if msg == "" else self._bundle()  # tqdm erases a bar with an empty message
+        bundle = _NOTHING if msg == "" else self._bundle()  # tqdm erases with an empty message
         if self._output is None:
             self._output = display(bundle, raw=True, display_id=True)
         else:

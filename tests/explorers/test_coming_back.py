@@ -37,9 +37,8 @@ def assert_asleep(page, tag):
         assert picture.bounding_box()["height"] > 200
     expect(page.get_by_text("To wake it").filter(visible=True)).to_have_count(2)
     expect(page.get_by_text("Error displaying").filter(visible=True)).to_have_count(0)
-    expect(page.get_by_text("fraction bits", exact=True).filter(visible=True)).to_have_count(
-        int(tag == "svg")  # The text of a stripped SVG must not be left lying on the page.
-    )
+    # The legend's text is on the page only as part of one SVG, never as what is left of one.
+    assert page.locator(".jp-Notebook").inner_text().count("can be stored") == (tag == "svg")
     assert_no_bar_is_left(page)
 
 

@@ -97,6 +97,21 @@ def test_a_source_that_fails_is_quoted_and_asked_again_on_the_next_move(page):
     expect(page.locator(".fl-words")).to_have_text("=98=")
 
 
+def test_a_frame_drawn_over_another_leaves_nothing_of_it(page):
+    mount(page, explorer := subnormals.fading())
+    page.get_by_role("slider").press("End")
+    page.get_by_role("checkbox").check()
+    answer(page, explorer)
+    frame = explorer.set(halvings=23, flush=True).frame(explorer.state)
+    same = """(node, html) => {
+        const fresh = node.cloneNode();
+        fresh.innerHTML = html;
+        return fresh.isEqualNode(node);
+    }"""
+    for part in ("chart", "words"):
+        assert page.locator(f".fl-{part}").evaluate(same, frame[part])
+
+
 def test_all_64_bits_of_a_code_reach_python(page):
     mount(page, explorer := bit_layout.flip_bits(fl.FP64, 1))
     page.get_by_role("button", name="fraction bit 52 of 52").click()

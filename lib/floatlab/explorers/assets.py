@@ -7,7 +7,7 @@ from floatlab.views import html
 
 def script() -> str:
     """One JavaScript module that exports `mount`. The top of `explorer.js` says how to call it."""
-    return "\n".join(map(read, ("explorer.js", "controls.js", "frames.js")))
+    return "\n".join(map(read, ("explorer.js", "controls.js", "frames.js", "elements.js")))
 
 
 def stylesheet() -> str:

@@ -1,5 +1,5 @@
 // Draws an explorer's controls, and shows the frame for where they stand. Python makes the frames.
-// assets.py joins this file, controls.js and frames.js into one module.
+// assets.py joins this file, controls.js, frames.js and elements.js into one module.
 //
 //   const explorer = mount(element, spec, source);
 //
@@ -15,6 +15,7 @@
 // The result has `set(state)` and `remove()`, and calls its `onMove(state)` on a learner's move.
 
 const LATE = 1000; // ms
+const AT_REST = 200; // ms after a move
 
 export function mount(element, spec, source) {
   return new MountedExplorer(element, spec, source);
@@ -22,6 +23,7 @@ export function mount(element, spec, source) {
 
 class MountedExplorer {
   onMove = () => {};
+  moving = null; // the index of the control that is in the learner's hand
 
   constructor(element, spec, source) {
     this.spec = spec;
@@ -75,7 +77,12 @@ class MountedExplorer {
 
   move(index, setting) {
     this.touched = true;
-    this.moved = index;
+    this.moving = index;
+    clearTimeout(this.restTimer);
+    this.restTimer = setTimeout(() => {
+      this.moving = null;
+      this.update();
+    }, AT_REST);
     this.set(this.state.with(index, setting));
     this.onMove(this.state);
   }
@@ -100,8 +107,8 @@ class MountedExplorer {
     this.say(frame.problem);
     // After a problem the last good picture stays, so the page does not jump during typing.
     if (frame.problem || frame === this.shown) return;
-    if (frame.chart !== this.shown?.chart) this.chart.innerHTML = frame.chart;
-    if (frame.words !== this.shown?.words) this.words.innerHTML = frame.words;
+    if (frame.chart !== this.shown?.chart) patch(this.chart, frame.chart);
+    if (frame.words !== this.shown?.words) patch(this.words, frame.words);
     this.shown = frame;
   }
 
@@ -129,14 +136,14 @@ class MountedExplorer {
     this.node.classList.toggle("fl-stale", stale);
   }
 
-  // The states that one control can reach from here, nearest first. The control that moved last is
-  // the likeliest to move again, so its states count as nearer.
+  // The states that one control can reach from here, nearest first. While a control is moving,
+  // only its own count: what the others can reach changes with every step that it takes.
   statesInReach() {
-    const reached = this.controls.flatMap((control, index) =>
-      control.reach(this.state[index]).map(({ setting, distance }) => ({
-        state: this.state.with(index, setting),
-        distance: index === this.moved ? distance / 4 : distance,
-      })),
+    const indexes = this.moving === null ? [...this.controls.keys()] : [this.moving];
+    const reached = indexes.flatMap((index) =>
+      this.controls[index]
+        .reach(this.state[index])
+        .map(({ setting, distance }) => ({ state: this.state.with(index, setting), distance })),
     );
     return reached.sort((a, b) => a.distance - b.distance).map(({ state }) => state);
   }
@@ -144,6 +151,7 @@ class MountedExplorer {
   remove() {
     this.inView = false;
     this.stopWaiting();
+    clearTimeout(this.restTimer);
     this.observers.forEach((observer) => observer.disconnect());
     this.node.remove();
   }
@@ -154,12 +162,4 @@ class MountedExplorer {
 function keepKeyFromNotebook(event) {
   const runsCell = event.shiftKey && event.key === "Enter";
   if (!(event.ctrlKey || event.metaKey || runsCell || event.key === "Escape")) event.stopPropagation();
-}
-
-// Strings among the children become text, never HTML.
-function make(tag, attributes, ...children) {
-  const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
 }

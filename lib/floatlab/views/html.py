@@ -72,7 +72,7 @@ def bit_strip(code: int, fmt: FloatFormat) -> Markup:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
-    """A table whose first column names the rows. On a narrow screen it scrolls sideways."""
+    """A table whose first column names the rows. If wrapping is not enough, it scrolls sideways."""
     head = join(Markup('<th scope="col">{}</th>').format(cell) for cell in header)
     body = join(
         Markup('<tr><th scope="row">{}</th>{}</tr>').format(

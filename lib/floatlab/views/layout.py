@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats
 from floatlab.views.lettering import LINE_HEIGHT, text_width, wrap
-from floatlab.views.ticks import Span, Tick, choose_ticks, share_along
+from floatlab.views.ticks import OVERHANG, Span, Tick, choose_ticks, share_along
 
 # A chart is laid out for a notebook on a phone, a page on a phone, and a wide window. A page
 # takes the widest that fits and may stretch it, but never shrinks it below FONT_SIZE.
@@ -20,7 +20,6 @@ WIDTHS = (240, 320, 600)
 TICK_LENGTH = 4
 SAMPLE_WIDTH = 22  # of a mark's sample in the legend
 _GAP = 6
-_RIGHT_MARGIN = 16  # for the half of a tick's label that hangs over the plot's end
 _AROUND_A_PLOT = 70  # about what the legend and the labels take of a chart's height
 _LEAST_PLOT_HEIGHT = 60
 
@@ -110,7 +109,7 @@ def lay_out(
         top += 2 * _GAP + LINE_HEIGHT * any(outline.title for outline in row)
         for column, outline in enumerate(row):
             cell, margin = width // columns, margins[len(plots)]
-            box = Box(column * cell + margin, top, cell - margin - _RIGHT_MARGIN, plot_height)
+            box = Box(column * cell + margin, top, cell - margin - OVERHANG, plot_height)
             plots.append(plot := _plot(outline, box))
             labels += _labels(plot, outline.title, column * cell, (column + 1) * cell)
         below = [label.y + LINE_HEIGHT / 2 for label in labels if not label.upright]
@@ -137,7 +136,7 @@ def _left_margin(axis: Span, plot_height: float) -> int:
     ticks = choose_ticks(axis, plot_height, upright=True)
     widest = max((text_width(tick.text) for tick in ticks), default=0)
     name = LINE_HEIGHT * len(wrap(axis.label, plot_height))
-    return max(round(name + widest + TICK_LENGTH + _GAP + 2), _RIGHT_MARGIN)
+    return max(round(name + widest + TICK_LENGTH + _GAP + 2), OVERHANG)
 
 
 def _plot(outline: Outline, box: Box) -> Plot:

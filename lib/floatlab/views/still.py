@@ -1,8 +1,8 @@
 """A picture that fits its page with no script, even in a notebook that is not trusted.
 
 It holds the picture at each of the layout's widths, and the stylesheet shows the one that fits.
-JupyterLab strips SVG and stylesheets from a notebook that it does not trust, but keeps images.
-So the SVGs start hidden, and there is an image that only the stylesheet hides.
+JupyterLab strips SVG and stylesheets from a notebook that it does not trust, but keeps images
+and inline styles. So the SVGs start hidden, and there is an image that only the stylesheet hides.
 """
 
 import base64
@@ -20,7 +20,8 @@ _IMAGE_THEME = "<style>@media (prefers-color-scheme:dark){svg{color:#eee}}</styl
 
 def still_picture(svgs: Mapping[int, str], alt: str) -> Markup:
     """`svgs` has the picture for each of `WIDTHS`."""
-    layers = "".join(f'<div class="fl-at-{width}" hidden>{svgs[width]}</div>' for width in WIDTHS)
+    hidden = '<div class="fl-at-{}" style="display:none">{}</div>'
+    layers = "".join(hidden.format(width, svgs[width]) for width in WIDTHS)
     return Markup('{}<div class="fl-picture">{}{}</div>').format(
         _stylesheet(), Markup(layers), _image(svgs[_IMAGE_WIDTH], alt)
     )

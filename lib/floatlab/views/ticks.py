@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ from floatlab.views.text import power
 Labelled = Sequence[tuple[float, str]]
 
 MOST_TICKS = 11
+OVERHANG = 16  # how far a label may reach past the end of a level axis before it is moved in
 # The least space between two labels, in pixels. Ticks that an author asked for may stand closer.
 AUTOMATIC_GAP, GIVEN_GAP = 14, 5
 
@@ -58,11 +59,13 @@ def choose_ticks(axis: Span, length: float, upright: bool) -> tuple[Tick, ...]:
     def fits(ticks: Labelled, gap: float) -> bool:
         sizes = [LINE_HEIGHT - GIVEN_GAP if upright else text_width(text) for _, text in ticks]
         places = length * share_along(axis, [value for value, _ in ticks])
+        reach = OVERHANG - np.array(sizes) / 2
+        places = places.clip(-reach, length + reach)
         pairs = pairwise(zip(places, sizes, strict=True))
         return all(abs(b - a) >= (a_size + b_size) / 2 + gap for (a, a_size), (b, b_size) in pairs)
 
     if axis.ticks is None:
-        options = _powers(axis, axis.log) if axis.log else _round_numbers(axis)
+        options = _never_empty(_powers(axis, axis.log) if axis.log else _round_numbers(axis))
         chosen = next(t for t in options if len(t) <= MOST_TICKS and fits(t, AUTOMATIC_GAP))
         return tuple(Tick(*tick) for tick in chosen)
     given = sorted(tick for tick in axis.ticks if -1e-9 <= share_along(axis, tick[0]) <= 1 + 1e-9)
@@ -71,6 +74,11 @@ def choose_ticks(axis: Span, length: float, upright: bool) -> tuple[Tick, ...]:
     if may_stagger and fits(given[::2], GIVEN_GAP) and fits(given[1::2], GIVEN_GAP):
         return tuple(Tick(*tick, index % 2) for index, tick in enumerate(given))
     return tuple(Tick(*tick) for tick in next(t for t in _thinned(given) if fits(t, GIVEN_GAP)))
+
+
+def _never_empty(options: Iterator[Labelled]) -> Iterator[Labelled]:
+    """Where the next set of ticks would miss the axis, one tick of the last set stands in."""
+    return (wider or closer[:1] for closer, wider in pairwise(chain([()], options)))
 
 
 def _evenly_spaced(axis: Span, ticks: Labelled) -> bool:
