@@ -10,13 +10,13 @@ def unscale(scaled, scale):
 
 # %% rescuing_scale
 def rescuing_scale(gradient, fmt):
-    power = np.ceil(np.log2(fmt.smallest_normal) - np.log2(np.abs(gradient)))
+    power = np.frexp(fmt.smallest_normal)[1] - np.frexp(gradient)[1]
     return 2.0 ** np.maximum(power, 0)
 
 
 # %% largest_safe_scale
 def largest_safe_scale(gradients, fmt):
-    return 2.0 ** np.floor(np.log2(fmt.max / np.abs(gradients).max()))
+    return np.ldexp(0.5, np.frexp(fmt.max / np.abs(gradients).max())[1])
 
 
 # %% scaler_step

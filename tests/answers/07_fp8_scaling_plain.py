@@ -68,4 +68,8 @@ def safe_exponents(x, fmt):
     sizes = [abs(value) for value in x.ravel().tolist() if value != 0]
     lowest = math.ceil(math.log2(max(sizes) / fmt.max))
     highest = math.floor(math.log2(min(sizes) / fmt.smallest_normal))
+    if max(sizes) / 2**lowest > fmt.max:
+        lowest += 1
+    if min(sizes) / 2**highest < fmt.smallest_normal:
+        highest -= 1
     return lowest, highest

@@ -14,7 +14,7 @@ def shared_exponent(block, fmt):
     amax = max(abs(float(value)) for value in block)
     if amax == 0:
         return -127
-    exponent = math.floor(math.log2(amax)) - math.floor(math.log2(fmt.max))
+    exponent = int(float(amax).hex().split("p")[1]) - math.floor(math.log2(fmt.max))
     return max(-127, min(127, exponent))
 
 

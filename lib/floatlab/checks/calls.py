@@ -8,6 +8,8 @@ import io
 import traceback
 import warnings
 from abc import ABC, abstractmethod
+from array import array
+from collections import UserList, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -20,6 +22,7 @@ from floatlab.casting.inputs import nearest_finite_float
 from floatlab.formats import FloatFormat
 
 Arguments = tuple[Any, ...]
+OtherSequence = array | deque | UserList  # The rarer sequences of Python's own library.
 
 MAX_DEPTH = 8
 MAX_TEXT = 400
@@ -68,7 +71,7 @@ def plain(value: object, depth: int = 0) -> Any:
     """`value` as None, bool, int, float, str, bytes, list, dict, array, format or `Other`.
 
     Every honest spelling of a result ends up the same: NumPy scalars and fractions become
-    Python numbers, and tuples become lists.
+    Python numbers, an enum's members become their text or number, and sequences become lists.
     """
     if isinstance(value, np.ndarray | np.generic) and (not value.ndim or value.dtype.kind in "OUS"):
         value = float(value) if value.dtype.kind == "f" else value.tolist()
@@ -78,9 +81,13 @@ def plain(value: object, depth: int = 0) -> Any:
         return np.array(value)
     if isinstance(value, Fraction | Decimal | float):
         return float(value) if not isinstance(value, Fraction) else nearest_finite_float(value)
-    if isinstance(value, bytearray):
+    if isinstance(value, str):  # `str(value)` would give the name of an enum's member
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, bytes | bytearray):
         return bytes(value)
-    if isinstance(value, list | tuple | range) and depth < MAX_DEPTH:
+    if isinstance(value, list | tuple | range | OtherSequence) and depth < MAX_DEPTH:
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, dict) and depth < MAX_DEPTH:
         return {str(key): plain(item, depth + 1) for key, item in value.items()}

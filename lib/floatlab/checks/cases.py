@@ -1,5 +1,6 @@
 """Ingredients for cases, shared by the assignments."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -22,6 +23,16 @@ def pick(rng: np.random.Generator, options: Sequence[Item]) -> Item:
 def between(rng: np.random.Generator, lowest: int, highest: int) -> int:
     """A Python int, with both ends included."""
     return int(rng.integers(lowest, highest, endpoint=True))
+
+
+def around(x: float) -> list[float]:
+    """`x` and the floats on both sides of it, which a rounded logarithm cannot tell apart."""
+    return [x, math.nextafter(x, 0), math.nextafter(x, math.copysign(math.inf, x))]
+
+
+def binade(x: float) -> int:
+    """The power of two at or below the size of `x`, exactly."""
+    return math.frexp(x)[1] - 1
 
 
 def invented_formats(rng: np.random.Generator, count: int) -> list[FloatFormat]:

@@ -16,14 +16,14 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from floatlab.checks.calls import Other
+from floatlab.checks.calls import Other, OtherSequence
 from floatlab.formats import FloatFormat
 from floatlab.sandbox.limits import MESSAGE_ITEMS
 
 HEADER = struct.Struct(">Q")  # The length of what follows.
 MAX_INTEGER_BYTES = 10_000
 _TAG, _FORMAT = 1, 2
-_NATIVE: tuple[Any, ...] = (float, str, bytes, list, dict)  # Their subclasses lose their class.
+_NATIVE: tuple[Any, ...] = (float, bytes, list, dict)  # Their subclasses lose their class.
 
 Builders = Mapping[str, Callable[..., Any]]
 
@@ -60,6 +60,10 @@ def _take_apart(value: Any) -> object:
             return tagged(kind.__name__, *value)
     if isinstance(value, int):  # One that is too wide for MessagePack, or an enum's member.
         return tagged("int", value.to_bytes(value.bit_length() // 8 + 1, signed=True))
+    if isinstance(value, str):  # `str(value)` would give the name of an enum's member.
+        return str.__str__(value)
+    if isinstance(value, OtherSequence):
+        return list(value)
     for base in _NATIVE:
         if isinstance(value, base):
             return base(value)

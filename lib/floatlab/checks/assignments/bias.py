@@ -400,6 +400,7 @@ def _design(
 def _design_cases(rng: np.random.Generator) -> Cases:
     cases = [(8, 0.002, 20.0), (6, 0.25, 14.0), (6, 0.25, 14.5), (6, 0.24, 14.0), (8, 1.0, 1.0)]
     cases += [(8, 1.0, 3.9), (8, 1.0, 4.0), (8, 100.0, 5000.0), (4, 1.0, 3.0), (16, 1e-30, 1e30)]
+    cases.append((6, 0.25, 15.5))  # in the last binade, and beyond even one more fraction bit
     cases.append((8, math.nextafter(2.0**-20, 0), 2.0**-16))
     for fmt in invented_formats(rng, 12):
         low = fmt.smallest_normal

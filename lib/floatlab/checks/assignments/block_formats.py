@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats, Mode, all_values, round_to
+from floatlab.checks.cases import around, binade
 from floatlab.checks.compare import Comparison, same_values
 from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
 from floatlab.checks.personal import Draw
@@ -45,9 +46,13 @@ FOUR_BIT_GRIDS = Question(
 )
 
 
-def _exponent(block: Floats, fmt: FloatFormat, whole: Callable[[float], int] = math.floor) -> int:
+def _exponent(block: Floats, fmt: FloatFormat, power: Callable[[float], int] = binade) -> int:
     amax = abs(block).max()
-    return whole(math.log2(amax)) - fmt.max_exponent if amax else -127
+    return power(amax) - fmt.max_exponent if amax else -127
+
+
+def _by_logarithm(whole: Callable[[float], int]) -> Callable[[Floats, FloatFormat], int]:
+    return lambda block, fmt: _held(_exponent(block, fmt, lambda amax: whole(math.log2(amax))))
 
 
 def _held(exponent: int) -> int:
@@ -60,6 +65,7 @@ def _exponent_cases(rng: np.random.Generator) -> Cases:
     for fmt in (E2M1, E4M3, E5M2, E2M3, E3M2, FloatFormat(3, 1, 2, "none")):
         drawn = [rng.normal(size=4) * 2.0 ** rng.integers(-60, 60) for _ in range(3)]
         ordinary += [(np.array(block), fmt) for block in chosen + drawn]
+        edges += [(np.array([x]), fmt) for start in (1024.0, -(2.0**-20)) for x in around(start)]
         powers = [-140, -128, -127, -126, 126, 127, 128, 200]
         edges += [(np.array([0.0, -1.5]) * 2.0 ** (p + fmt.max_exponent), fmt) for p in powers]
     return {"ordinary": ordinary, "edges": [(np.zeros(2), E2M1), *edges, (np.zeros(1), E4M3)]}
@@ -77,12 +83,12 @@ SHARED_EXPONENT = Exercise(
         ),
         Mistake(
             "int for floor",
-            lambda block, fmt: _held(_exponent(block, fmt, int)),
+            _by_logarithm(int),
             "`int` rounds toward zero, which is upward for the logarithm of a number below 1.",
         ),
         Mistake(
             "the logarithm rounded up",
-            lambda block, fmt: _held(_exponent(block, fmt, math.ceil)),
+            _by_logarithm(math.ceil),
             "You need the binade that the amax is in, which starts at or below it.",
         ),
         Mistake(
@@ -116,6 +122,8 @@ def _mxfp4_cases(rng: np.random.Generator) -> Cases:
     chosen = [[6.0, 1.2], [0.9, -0.2, 0.05], [6.0, 0.75, 1.75, 3.5, 2.5, -5.0, 0.25], [0.0, 0.0]]
     one = chosen + [rng.normal(size=n) * 2.0 ** rng.integers(-30, 30) for n in (8, 16, 32, 32)]
     one += [np.repeat([6.0, 0.1], [31, 1])]
+    one += [[x] for x in around(1024.0)]
+    one += [[2.0**-130], [3 * 2.0**-129, 2.0**-128]]  # E8M0 has no scale small enough for these
     many = [np.repeat([6.0, 0.1], [32, 1]), np.repeat([0.1, 0.0, -50.0], 32)]
     many += [rng.normal(size=n) * np.geomspace(1, 1e-3, n) for n in (40, 64, 100)]
     return {"one block": [(np.array(x),) for x in one], "many blocks": [(x,) for x in many]}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats, decode, round_to
+from floatlab.checks.cases import around
 from floatlab.checks.compare import Comparison, same_values
 from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
 from floatlab.checks.personal import Draw
@@ -342,9 +343,9 @@ def safe_exponents(x: Floats, fmt: FloatFormat, floor: float | None = None) -> t
 def _window_cases(rng: np.random.Generator) -> Cases:
     cases = [(np.array(x), E4M3) for x in ([1.0], [448.0, 0.5], [449.0, -0.5], [0.0, -3.0, 0.3])]
     for fmt in FORMATS:
-        # Only at k = 0 does every way of taking the logarithms land exactly on the edge.
         edges = np.array([-fmt.max, fmt.smallest_normal])
         cases.append((edges, fmt))
+        cases += [(np.array([x]), fmt) for edge in edges for x in around(edge * 2.0**30)]
         for _ in range(2):
             shifted = edges * 2.0 ** rng.integers(-40, 40)
             cases += [(shifted * nudge, fmt) for nudge in (1.001, 0.999)]

@@ -97,6 +97,7 @@ def _zero_point_cases(rng: np.random.Generator) -> Cases:
     both = [(np.array(x), 4) for x in ([-3.0, 0.0, 4.2, 12.0], EXAMPLE, [-7.5, 1.2, 7.5])]
     both += [(np.append(x, [-x[0] / 3]), bits) for x, bits in _drawn_groups(rng)]
     both += [(np.array([-1.5, 1.5]), 2), (np.array([-127.5, 3.0, 127.5]), 8)]
+    both += [(np.array([-2.5, 0.5, 4.5, 12.5]), 4), (np.array([-3.0, -0.5, 2.5, 12.0]), 4)]  # ties
     one = [
         (np.array(x), 4) for x in ([3.2, 15.0], [-30.0, -8.2], [0.3, 0.3], [0.0, 0.0], [-0.1, -0.1])
     ]
@@ -150,7 +151,8 @@ def _grouped_cases(rng: np.random.Generator) -> Cases:
         case(*c) for c in [(1, 6, 3), (2, 4, 4), (4, 4, 2), (3, 12, 4), (2, 64, 32), (2, 2, 1)]
     ]
     short = [case(*c) for c in [(2, 5, 3), (3, 7, 2), (2, 3, 8), (4, 11, 4), (2, 72, 32)]]
-    return {"whole groups": [(two, 4, 2), *whole], "short groups": [(two, 4, 3), *short]}
+    ties = np.array([[7.0, 2.5, -0.5, 3.5, -1.5]])
+    return {"whole groups": [(two, 4, 2), (ties, 4, 5), *whole], "short groups": [(two, 4, 3), (ties, 4, 8), *short]}
 
 
 GROUPED_ROUND_TRIP = Exercise(

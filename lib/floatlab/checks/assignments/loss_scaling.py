@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats
+from floatlab.checks.cases import around, binade
 from floatlab.checks.compare import Comparison, same_values
 from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
 from floatlab.checks.personal import Draw
@@ -60,11 +61,11 @@ UNSCALE = Exercise(
 
 
 def _power_above(ratio: float) -> float:
-    return 2.0 ** math.ceil(math.log2(ratio))
+    return 2 * _power_below(math.nextafter(ratio, 0))
 
 
 def _power_below(ratio: float) -> float:
-    return 2.0 ** math.floor(math.log2(ratio))
+    return 2.0 ** binade(ratio)
 
 
 def rescuing_scale(gradient: float, fmt: FloatFormat) -> float:
@@ -76,6 +77,7 @@ def _rescuing_cases(rng: np.random.Generator) -> Cases:
     for fmt in _formats(rng):
         factors = [1, 0.5, 0.501, 0.499, -(2.0**-9), 4, *2.0 ** rng.uniform(-30, 0, 4)]
         cases += [(float(fmt.smallest_normal * factor), fmt) for factor in factors]
+        cases += [(x, fmt) for x in around(fmt.smallest_normal * 2.0**-20)]
     return {"all": cases}
 
 
@@ -118,6 +120,7 @@ def _safe_cases(rng: np.random.Generator) -> Cases:
     for fmt in _formats(rng):
         factors = (1, 2.0**-7, 1.0001 * 2.0**-7, 8)
         cases += [(np.array([fmt.max * factor, 1e-9]), fmt) for factor in factors]
+        cases += [(np.array([x]), fmt) for k in (-20, 20) for x in around(fmt.max * 2.0**k)]
         cases += [(rng.normal(0, 10 ** rng.uniform(-6, 3), 6), fmt) for _ in range(3)]
     return {"all": cases}
 

@@ -11,6 +11,7 @@ from floatlab.casting import Floats, decode, round_to, spacing
 from floatlab.checks.cases import (
     IEEE_STYLE,
     TOY,
+    around,
     between,
     bits_note,
     in_words,
@@ -150,10 +151,6 @@ MY_HALVINGS = Question(
 )
 
 
-def _around(x: float) -> list[float]:
-    return [x, math.nextafter(x, 0), math.nextafter(x, math.inf)]
-
-
 def _share_cases(rng: np.random.Generator) -> Cases:
     rows = [[1, 2, 0.01, 100], [1, 0], [1, -100], [1, -0.01], [1, -1], [14.5, 1], [0.04, 1]]
     rows += [[15, 1], [0.03125, 1], [0, -0.0, 0.01, 1], [0], [[1, 100], [0.01, 0.02]]]
@@ -161,7 +158,7 @@ def _share_cases(rng: np.random.Generator) -> Cases:
     for fmt in _ieee_formats(rng):
         low, high = _thresholds(fmt)
         spread = 2.0 ** rng.uniform(math.log2(low) - 6, math.log2(high) + 6, 16)
-        sizes = np.array([0.0, -0.0, *_around(low), *_around(high), *spread])
+        sizes = np.array([0.0, -0.0, *around(low), *around(high), *spread])
         cases.append(((sizes * rng.choice([-1, 1], sizes.size)).reshape(4, 6), fmt))
     return {"all": cases}
 
@@ -221,11 +218,11 @@ def _rounding_cases(rng: np.random.Generator) -> Cases:
         low, high = _thresholds(fmt)
         below = decode(between(rng, 2**fmt.fraction_bits, fmt.max_code - 1), fmt)
         step = spacing(below, fmt)
-        normals = [below, below + step * rng.uniform(), *_around(below + step / 2)]
+        normals = [below, below + step * rng.uniform(), *around(below + step / 2)]
         normals += [fmt.smallest_normal, fmt.max, math.nextafter(2.0**fmt.max_exponent, 0)]
-        small = [*_around(low), 3 * low, 0.0, 1e-300, fmt.smallest_normal - low]
+        small = [*around(low), 3 * low, 0.0, 1e-300, fmt.smallest_normal - low]
         small += [fmt.smallest_normal * rng.uniform(), fmt.smallest_normal / 2 + 0.75 * low]
-        large = [fmt.max, *_around(high), 3 * fmt.max, 1e300, math.inf] + [math.nan] * fmt.has_nan
+        large = [fmt.max, *around(high), 3 * fmt.max, 1e300, math.inf] + [math.nan] * fmt.has_nan
         for cases, sizes in zip(parts.values(), (normals, small, large), strict=True):
             cases += [(sign * size, fmt) for size in sizes for sign in (1, -1)]
     return parts
@@ -344,6 +341,7 @@ def _softmax_cases(rng: np.random.Generator) -> Cases:
     masked = [([0, 1, 2], [1, 1, 0]), ([0, 1, 50], [1, 1, 0]), ([0, 1], [0, 0]), ([5], [0])]
     masked += [([-65504, 3], [1, 0]), ([-60000, 60000, -60000], [1, 0, 1]), ([3, 4], [0, 1])]
     masked += [([-20, -21, 0], [1, 1, 0]), ([-30, -40], [0, 0]), ([-2000, 65504], [1, 0])]
+    masked += [([0, 12], [1, 0])]  # exp(12) overflows FP16, but exp(-12) does not underflow
     masked += [(row, rng.integers(0, 2, len(row)).tolist()) for row in plain[11:]]
     parts = {"all visible": [(row, [1] * len(row)) for row in plain], "masked": masked}
     return {
@@ -424,6 +422,7 @@ def _loss_cases(rng: np.random.Generator) -> Cases:
     confident: list[tuple[Any, int]]
     wide = [([0, 0], 0), ([0, 1, 2], 2), ([0, 1, 2], 0), ([1000, 1001], 0), ([-1000, -1001], 1)]
     wide += [([0, 2000], 0), ([5, 5, 5, 4], 1), ([1e6, -1e6, 0], 1), ([7, 7, 3], 2)]
+    wide += [([0, 715], 0)]  # exp(715) overflows, but exp(-715) does not underflow
     rows = [rng.normal(0, 1, 6) + shift for shift in range(-3000, 3001, 500)]
     confident = [([0, 40], 1), ([50, 0, 1], 0), ([1000, 900], 0), ([0, 25], 1), ([-600, 0], 1)]
     confident += [([row[0] + between(rng, 30, 500), *row[1:]], 0) for row in rows]

@@ -244,6 +244,8 @@ def _smoothing_cases(rng: np.random.Generator) -> Cases:
     live = [(X, W, alpha) for alpha in (0.5, 1.0, 0.0, 0.75)]
     live += [(x, w, round(rng.uniform(0.1, 0.9), 2)) for x, w in layers]
     dead = [(X * [1, 0, 1], W, 0.5), (X, W * [1, 1, 0], 0.5), (X * [0, 1, 1], W * [0, 1, 1], 0.25)]
+    # At these ends one peak is raised to the power 0, which hides that it is zero.
+    dead += [(X * [1, 0, 1], W * [1, 1, 0], alpha) for alpha in (0.0, 1.0)]
     dead += [(x * (rng.random(64) > 0.2), w * (rng.random(64) > 0.2), 0.6) for x, w in layers[:2]]
     return {"live channels": live, "dead channels": dead}
 
