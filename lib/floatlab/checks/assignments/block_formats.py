@@ -61,14 +61,18 @@ def _held(exponent: int) -> int:
 
 def _exponent_cases(rng: np.random.Generator) -> Cases:
     chosen = [[6.0, 1.0], [0.3, -0.8], [7.9], [8.0], [-1.0, 0.01], [0.999], [448.0]]
-    ordinary, edges = [], []
+    ordinary, edges, close = [], [], []
     for fmt in (E2M1, E4M3, E5M2, E2M3, E3M2, FloatFormat(3, 1, 2, "none")):
         drawn = [rng.normal(size=4) * 2.0 ** rng.integers(-60, 60) for _ in range(3)]
         ordinary += [(np.array(block), fmt) for block in chosen + drawn]
-        edges += [(np.array([x]), fmt) for start in (1024.0, -(2.0**-20)) for x in around(start)]
+        close += [(np.array([x]), fmt) for start in (1024.0, -(2.0**-20)) for x in around(start)]
         powers = [-140, -128, -127, -126, 126, 127, 128, 200]
         edges += [(np.array([0.0, -1.5]) * 2.0 ** (p + fmt.max_exponent), fmt) for p in powers]
-    return {"ordinary": ordinary, "edges": [(np.zeros(2), E2M1), *edges, (np.zeros(1), E4M3)]}
+    return {
+        "ordinary": ordinary,
+        "edges": [(np.zeros(2), E2M1), *edges, (np.zeros(1), E4M3)],
+        "beside a power of two": close,
+    }
 
 
 SHARED_EXPONENT = Exercise(
@@ -122,11 +126,14 @@ def _mxfp4_cases(rng: np.random.Generator) -> Cases:
     chosen = [[6.0, 1.2], [0.9, -0.2, 0.05], [6.0, 0.75, 1.75, 3.5, 2.5, -5.0, 0.25], [0.0, 0.0]]
     one = chosen + [rng.normal(size=n) * 2.0 ** rng.integers(-30, 30) for n in (8, 16, 32, 32)]
     one += [np.repeat([6.0, 0.1], [31, 1])]
-    one += [[x] for x in around(1024.0)]
     one += [[2.0**-130], [3 * 2.0**-129, 2.0**-128]]  # E8M0 has no scale small enough for these
     many = [np.repeat([6.0, 0.1], [32, 1]), np.repeat([0.1, 0.0, -50.0], 32)]
     many += [rng.normal(size=n) * np.geomspace(1, 1e-3, n) for n in (40, 64, 100)]
-    return {"one block": [(np.array(x),) for x in one], "many blocks": [(x,) for x in many]}
+    return {
+        "one block": [(np.array(x),) for x in one],
+        "many blocks": [(x,) for x in many],
+        "beside a power of two": [(np.array([x]),) for x in around(1024.0) + around(-(2.0**-20))],
+    }
 
 
 MXFP4_ROUND_TRIP = Exercise(

@@ -342,17 +342,18 @@ def safe_exponents(x: Floats, fmt: FloatFormat, floor: float | None = None) -> t
 
 def _window_cases(rng: np.random.Generator) -> Cases:
     cases = [(np.array(x), E4M3) for x in ([1.0], [448.0, 0.5], [449.0, -0.5], [0.0, -3.0, 0.3])]
+    close = []
     for fmt in FORMATS:
         edges = np.array([-fmt.max, fmt.smallest_normal])
         cases.append((edges, fmt))
-        cases += [(np.array([x]), fmt) for edge in edges for x in around(edge * 2.0**30)]
+        close += [(np.array([x]), fmt) for edge in edges for x in around(edge * 2.0**30)]
         for _ in range(2):
             shifted = edges * 2.0 ** rng.integers(-40, 40)
             cases += [(shifted * nudge, fmt) for nudge in (1.001, 0.999)]
             drawn = rng.normal(size=(2, 4)) * 2.0 ** rng.integers(-12, 12, (2, 4))
             drawn[0, 0] = 0
             cases.append((drawn, fmt))
-    return {"all": cases}
+    return {"all": cases, "beside a limit": close}
 
 
 def _shifted(lowest: Callable[[Floats, FloatFormat], int]) -> Callable[..., tuple[int, int]]:

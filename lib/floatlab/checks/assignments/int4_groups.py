@@ -152,7 +152,10 @@ def _grouped_cases(rng: np.random.Generator) -> Cases:
     ]
     short = [case(*c) for c in [(2, 5, 3), (3, 7, 2), (2, 3, 8), (4, 11, 4), (2, 72, 32)]]
     ties = np.array([[7.0, 2.5, -0.5, 3.5, -1.5]])
-    return {"whole groups": [(two, 4, 2), (ties, 4, 5), *whole], "short groups": [(two, 4, 3), (ties, 4, 8), *short]}
+    return {
+        "whole groups": [(two, 4, 2), (ties, 4, 5), *whole],
+        "short groups": [(two, 4, 3), (ties, 4, 8), *short],
+    }
 
 
 GROUPED_ROUND_TRIP = Exercise(
