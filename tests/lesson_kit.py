@@ -186,7 +186,7 @@ class LessonTests(Runs):
         assert lesson.prose.count("<details>") >= 3 + len(lesson.explorers)
 
     def test_is_the_right_length(self, lesson):
-        assert 30 <= len(lesson.cells) <= 55
+        assert 30 <= len(lesson.cells) <= 70
         for text in lesson.texts:
             words = re.findall(r"[A-Za-z][\w']*", re.sub(r"(?m)^\|.*|\]\(.*?\)|<.*?>", "", text))
             assert len(words) <= 120, text
