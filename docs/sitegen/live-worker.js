@@ -1,4 +1,4 @@
-// Python, for the explorers that have too many states to make beforehand.
+// Python, for practice and for the explorers that have too many states to make beforehand.
 
 const SERVE = `
 import functools, json, time

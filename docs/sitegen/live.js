@@ -42,10 +42,15 @@ function pythonSource({ code }) {
   };
 }
 
-for (const element of document.querySelectorAll(".fl-live")) {
+function bringToLife(element, mount) {
   const { spec, ...where } = JSON.parse(element.querySelector("script").textContent);
   const source = where.files ? fileSource(where) : pythonSource(where);
   mount(element, spec, source);
   // Python starts as soon as a box is clicked, while the reader is still thinking what to type.
   element.addEventListener("focusin", () => source.start?.());
+}
+
+for (const element of document.querySelectorAll(".fl-live")) bringToLife(element, mount);
+for (const element of document.querySelectorAll(".fl-live-practice")) {
+  bringToLife(element, (await import(nearby("practice.js"))).mount);
 }

@@ -17,7 +17,7 @@ ROOT = DOCS.parent
 
 # Pages of docs/ by section. One that is not named here goes under "Reference".
 SECTIONS = {
-    "Studying": ["browser", "glossary", "checking"],
+    "Studying": ["browser", "practice", "glossary", "checking"],
     "Teaching": ["teaching", "grading", "course-sites", "authoring"],
     "Reference": ["library", "quantization", "arithmetic-and-training", "models"],
     "The project": ["performance", "architecture", "site", "CHANGELOG"],

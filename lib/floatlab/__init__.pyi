@@ -33,6 +33,7 @@ from .quantization import Q8_0 as Q8_0
 from .quantization import fp8_scheme as fp8_scheme
 from .quantization import int_scheme as int_scheme
 from .quantization import quantize as quantize
+from .study.practice import practice as practice
 from .study.progress import progress as progress
 from .views.survey import survey as survey
 from .views.worked import explain as explain

@@ -1,0 +1,205 @@
+"""Practice for lesson 10: one rounding for each operation, and other ways to round."""
+
+from fractions import Fraction
+from itertools import accumulate
+
+from floatlab.checks.personal import Draw
+from floatlab.checks.practice import paper
+from floatlab.checks.practice.keys import NumberKey
+from floatlab.checks.practice.paper import Rational, listed, num, two
+from floatlab.checks.practice.problem import Problem, WrongAnswer
+from floatlab.formats import (
+    BF16,
+    E4M3,
+)
+
+
+def _added(a: Rational, b: Rational) -> str:
+    """One addition in E4M3, in a line."""
+    exact, result = a + b, paper.stored(a + b, E4M3)
+    if exact == result:
+        return f"{num(a)} + {num(b)} = {num(exact)}, which E4M3 holds."
+    step = paper.step_at(exact, E4M3)
+    low = exact // step * step
+    how = (
+        "The tie goes to the even count of steps" if exact - low == step / 2 else "The nearer wins"
+    )
+    return (
+        f"{num(a)} + {num(b)} = {num(exact)}. The step there is {num(step)}, so it lies between "
+        f"{num(low)} and {num(low + step)}. {how}: {num(result)}."
+    )
+
+
+def one_product(draw: Draw) -> Problem:
+    a, b = draw.choice([9, 11, 13, 15]), Fraction(draw.choice([3, 5, 7]), draw.choice([1, 2]))
+    return Problem(
+        text=f"{paper.with_fraction_bits(E4M3)} holds both **{a}** and **{num(b)}**. What is their "
+        "product in E4M3?",
+        answer=NumberKey(paper.stored(a * b, E4M3)),
+        mistakes=[
+            WrongAnswer("not rounded", a * b, "That is the exact result. Now round it, once."),
+            WrongAnswer(
+                "the other neighbour",
+                paper.other_neighbour(a * b, E4M3),
+                "Round the count of steps to the nearest whole number, and a tie to the even one.",
+            ),
+        ],
+        working=[
+            f"First the exact result: {a} × {num(b)} = {num(a * b)}.",
+            *paper.rounding(a * b, E4M3),
+        ],
+    )
+
+
+def _large_and_small(draw: Draw) -> list[Fraction]:
+    """Four terms that E4M3 holds. The last three are each near one step of the first."""
+    quarter = two(draw.integer(0, 2))
+    small = [draw.choice([1, 2, 3, 5]) * quarter for _ in range(3)]
+    return [4 * draw.integer(8, 11) * quarter, *small]
+
+
+def _sequential(terms: list[Fraction]) -> list[Fraction]:
+    """Each running total."""
+    return list(accumulate(terms, lambda total, next_term: paper.stored(total + next_term, E4M3)))
+
+
+def sequential_sum(draw: Draw) -> Problem:
+    terms = _large_and_small(draw)
+    totals = _sequential(terms)
+    return Problem(
+        text=f"Add up **{listed(terms)}** from left to right, in a "
+        f"{paper.with_fraction_bits(E4M3)} accumulator. What is the total?",
+        answer=NumberKey(totals[-1]),
+        mistakes=[
+            WrongAnswer("never rounded", sum(terms), "Round the total after every addition."),
+            WrongAnswer(
+                "rounded only at the end",
+                paper.stored(sum(terms), E4M3) if paper.other_neighbour(sum(terms), E4M3) else None,
+                "That takes a wider accumulator. Round the total after every addition.",
+            ),
+        ],
+        working=list(map(_added, totals, terms[1:])),
+    )
+
+
+def pairwise_sum(draw: Draw) -> Problem:
+    terms = _large_and_small(draw)
+    left, right = paper.stored(sum(terms[:2]), E4M3), paper.stored(sum(terms[2:]), E4M3)
+    return Problem(
+        text=f"Add up **{listed(terms)}** pairwise, in {paper.with_fraction_bits(E4M3)}. What is "
+        "the total?",
+        answer=NumberKey(paper.stored(left + right, E4M3)),
+        mistakes=[
+            WrongAnswer(
+                "left to right",
+                _sequential(terms)[-1],
+                "Add the first two, then the last two, and then those two results.",
+            ),
+            WrongAnswer("never rounded", sum(terms), "Round the result of each of the three sums."),
+        ],
+        working=[
+            f"The first pair: {_added(*terms[:2])}",
+            f"The second pair: {_added(*terms[2:])}",
+            f"The final: {_added(left, right)}",
+        ],
+    )
+
+
+def compensated_term(draw: Draw) -> Problem:
+    total, first = 8 * draw.integer(8, 12), draw.choice([3, 5, 6, 7, 9, 10, 11, 13])
+    second, moved = draw.integer(5, 12), paper.stored(total + first, E4M3) - total
+    error = moved - first
+    return Problem(
+        text=f"A compensated sum in {paper.with_fraction_bits(E4M3)} stands at **{total}**, with "
+        f"no error so far. It adds **{first}**. The next term is **{second}**. What does it add in "
+        "place of that term?",
+        answer=NumberKey(second - error),
+        mistakes=[
+            WrongAnswer(
+                "correction the wrong way",
+                second + error,
+                "If the total is too high, add less next time. If it is too low, add more.",
+            ),
+            WrongAnswer(
+                "no correction",
+                second,
+                f"Compare how far the total moved with the {first} that was asked for.",
+            ),
+        ],
+        working=[
+            _added(total, first),
+            f"We asked for {first} and the total moved by {num(moved)}, so it is {num(abs(error))} "
+            f"too {'high' if error > 0 else 'low'}.",
+            f"The next term pays the debt: {second} {'−' if error > 0 else '+'} {num(abs(error))} "
+            f"= {num(second - error)}.",
+        ],
+    )
+
+
+def directed_rounding(draw: Draw) -> Problem:
+    start, sign = two(draw.integer(5, 7)), draw.choice([-1, -1, 1])
+    step = start / 8
+    inner = start + draw.integer(0, 5) * step
+    x = sign * (inner + step * draw.choice([1, 3]) / 4)
+    low, high = sorted([sign * inner, sign * (inner + step)])
+    mode = draw.choice(["toward zero", "toward +∞", "toward −∞"])
+    result = {"toward zero": sign * inner, "toward +∞": high, "toward −∞": low}[mode]
+    other = low + high - result
+    return Problem(
+        text=f"Round **{num(x)}** to {paper.with_fraction_bits(E4M3)}, **{mode}**.",
+        answer=NumberKey(result),
+        mistakes=[
+            WrongAnswer(
+                "rounded to nearest" if other == paper.stored(x, E4M3) else "the wrong direction",
+                other,
+                "Ignore which neighbour is nearer. Draw both on a number line, with 0 on it, and "
+                f"move {mode}.",
+            ),
+            WrongAnswer("sign lost", -result, "Rounding never changes the sign. Put it back."),
+        ],
+        working=[
+            paper.finding_step(x, E4M3),
+            f"On the number line, its neighbours are {num(low)} on the left and {num(high)} on "
+            "the right.",
+            f"Going {mode} means going {'left' if result == low else 'right'}, to {num(result)}.",
+        ],
+    )
+
+
+def chance_of_up(draw: Draw) -> Problem:
+    start, share = two(draw.integer(9, 11)), Fraction(draw.choice([1, 2, 3, 5, 6, 7]), 8)
+    step = start / 128
+    low = start + draw.integer(0, 9) * step
+    x = low + share * step
+    return Problem(
+        text=f"**{num(x)}** is rounded stochastically to {paper.with_fraction_bits(BF16)}. What is "
+        "the chance that it goes up?",
+        answer=NumberKey(100 * share, "%"),
+        mistakes=[
+            WrongAnswer(
+                "the chance of going down",
+                100 * (1 - share),
+                "The nearer neighbour is the likelier. Measure from the lower one.",
+            ),
+            WrongAnswer(
+                "a fair coin", 50, "The chance depends on where it lies. Find both neighbours."
+            ),
+            WrongAnswer("not a percentage", share, "That is the right share. Multiply it by 100."),
+        ],
+        working=[
+            paper.finding_step(x, BF16),
+            f"Its neighbours are {num(low)} and {num(low + step)}.",
+            f"The chance is how far along it lies: ({num(x)} − {num(low)}) / {num(step)} = "
+            f"{num(share)}, or {num(100 * share)}%.",
+        ],
+    )
+
+
+GENERATORS = [
+    one_product,
+    sequential_sum,
+    pairwise_sum,
+    compensated_term,
+    directed_rounding,
+    chance_of_up,
+]
