@@ -28,6 +28,42 @@ class TestArithmetic(LessonTests):
         assert list(table.T.copy().sum(axis=1)) == [3000, 3000]
         assert np.array([2048, 1, 0.5], np.float16).sum() == 2050  # so its total is wider
 
+    def test_pytorch_takes_care_inside_its_functions_only(self):
+        torch = pytest.importorskip("torch")
+        table = torch.ones(3000, 2, dtype=torch.float16)
+        for ones, axis in ((table, 0), (table.T.contiguous(), 1)):
+            assert ones.sum(axis).tolist() == [3000, 3000]
+            assert ones.cumsum(axis).max() == 3000
+        variance = torch.tensor([99, 100, 101]).half().var(correction=0)
+        assert variance.item() == fl.round_to(2 / 3, fl.FP16)
+        total = torch.zeros(2, dtype=torch.float16)
+        for term in table:
+            total += term
+        assert total.tolist() == [2048, 2048]
+
+    def test_pytorch_rounds_twice(self, lesson):
+        torch = pytest.importorskip("torch")
+        assert torch.tensor(lesson["x"], dtype=torch.float64).bfloat16().item() == 1
+        lesson.says(f"above {1 + fl.BF16.eps / 2}")
+
+    def test_the_error_is_measured_only_if_the_total_is_the_larger(self, lesson):
+        assert (lesson["swapped_total"], lesson["swapped_moved"]) == (2052, 2048)
+        pairs = fl.round_to(np.random.default_rng(0).normal(0, 100, (2, 1000)) ** 3 / 1e4, fl.FP16)
+        small, large = np.take_along_axis(pairs, abs(pairs).argsort(axis=0), axis=0)
+        new_total = HALF.add(large, small)
+        excess = HALF.subtract(HALF.subtract(new_total, large), small)
+        assert np.array_equal(excess, new_total - (large + small))
+
+    def test_conditioning_and_stability(self, lesson):
+        u, change = lesson["u"], lesson["change"]
+        lesson.says(f"about {u:.2%}", f"within {12 * u:.1%}", f"is {2999 * u:.0%}")
+        lesson.says(f"variance by {change:.0%}", f"about {round(change / u, -1):.0f}")
+        lesson.says(f"answer changes by {1.001 * 0.0005 / 0.001:.0%}")
+        wrong = lesson["mean_square"] - lesson["squared_mean"]
+        lesson.says(f"error of {wrong / lesson['given'].var() - 1:.0%}")
+        stable = lesson["mean"](HALF.multiply(lesson["deviations"], lesson["deviations"]))
+        assert stable == pytest.approx(2 / 3, rel=u)
+
     def test_forwards_and_backwards(self, lesson):
         terms = fl.round_to(SERIES["1, 1/2, 1/3, ..."], fl.BF16)
         lesson.says(f"total {terms.sum():.2f}", f"stall at {HALF.sum(terms):.2f}")
@@ -91,8 +127,8 @@ class TestArithmetic(LessonTests):
             lesson[run].losses[0] - lesson[run].final_loss
             for run in ("with_master", "nearest", "stochastic")
         )
-        assert stochastic == pytest.approx(master, rel=0.15)
-        assert nearest < master / 2
+        assert stochastic == pytest.approx(master, rel=0.05)
+        assert nearest < master / 4
 
     def test_the_optional_sections(self, lesson):
         x = lesson["x"]

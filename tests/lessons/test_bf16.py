@@ -32,9 +32,24 @@ class TestBf16(LessonTests):
             assert "a tie" in lesson.explorers[0].set(x=str(x)).words
             lesson.says(f"giving {fl.round_to(x, fl.BF16):g}")
 
+    @pytest.mark.parametrize(
+        ("x", "verdict"),
+        [
+            ("1e39", "too large even for FP32"),
+            ("-1e400", "too large even for FP32"),
+            ("1e-50", "too small even for FP32"),
+            ("nan", "still NaN"),
+            ("inf", "loses nothing"),
+            ("0", "loses nothing"),
+            ("1.5", "loses nothing"),
+        ],
+    )
+    def test_the_cut_is_not_credited_with_what_fp32_lost(self, lesson, x, verdict):
+        assert verdict in lesson.explorers[0].set(x=x).words
+
     def test_truncation(self, lesson):
         shrinks = 1 - np.mean(lesson["truncated"] / lesson["numbers"])
-        lesson.says(f"by {shrinks:.2%} on average")
+        lesson.says(f"by {shrinks:.2%} on average", f"keeps {1 - shrinks:.2%}")
         assert "they differ on 50%" in lesson.printed
         assert 1 - (1 - shrinks) ** 100 == pytest.approx(0.25, abs=0.01)
         assert np.isnan(fl.decode(0x7F800001, fl.FP32))
@@ -72,8 +87,41 @@ class TestBf16(LessonTests):
         assert "and 0.5 without" in explorer.set(update=0.001, weight=0.25).words
 
     def test_the_master_copy(self, lesson):
-        assert lesson["without"].lost_updates.mean() > 0.9
-        assert 0 < progress(lesson["without"]) < progress(lesson["with_master"]) / 2
+        kept, without = lesson["with_master"], lesson["without"]
+        # Training magnifies the last-bit differences between CPUs, so these are loose.
+        lesson.says("falls by about 0.26", "only about 0.04", "About a sixth", "more than 90%")
+        assert (progress(kept), progress(without)) == pytest.approx((0.26, 0.04), rel=0.2)
+        assert without.lost_updates.mean() > 0.9
+        typical = np.median(abs(lesson["bf16"].weights))
+        lesson.says(f"network is {typical:.1f}", f"about {fl.spacing(0.2, fl.BF16):.3f}")
+        start = fl.round_to(lesson["bf16"].weights, fl.BF16)
+        assert np.median(abs(start[without.weights != start])) < typical / 5
+
+    def test_the_optimizers_state(self, lesson):
+        assert "BF16: 1.00" in lesson.printed
+        lesson.says(f"reached {lesson['average']:.2f}", f"{fl.spacing(0.99, fl.BF16):.4f} away")
+        values = fl.all_values(fl.BF16)
+        assert np.array_equal(fl.round_to(0.999 * values.astype(float), fl.BF16), values)
+
+    def test_pytorchs_adam_keeps_its_state_in_the_weights_format(self, lesson):
+        torch = pytest.importorskip("torch")
+        for dtype, expected in ((torch.bfloat16, 1), (torch.float32, lesson["average"])):
+            weight = torch.nn.Parameter(torch.ones(1, dtype=dtype))
+            adam, weight.grad = torch.optim.Adam([weight]), torch.full_like(weight, 0.01)
+            adam.step()
+            average = adam.state[weight]["exp_avg_sq"].fill_(1)
+            for _ in range(2000):
+                adam.step()
+            assert average.item() == pytest.approx(expected, rel=1e-3)
+
+    def test_pytorch_rounds_and_autocast_keeps_the_weights_wide(self, lesson):
+        torch = pytest.importorskip("torch")
+        cast = torch.from_numpy(lesson["numbers"]).bfloat16().float().numpy()
+        assert np.array_equal(cast, lesson["rounded"])
+        layer = torch.nn.Linear(2, 2)
+        with torch.autocast("cpu", torch.bfloat16):
+            assert (layer(torch.ones(2)).dtype, layer.weight.dtype) == (torch.bfloat16, torch.float)
+        assert layer.to(torch.bfloat16).weight.dtype == torch.bfloat16
 
     def test_totals_and_scores(self, lesson):
         mean = lesson["mean"]([0.5] * 1000, fl.BF16)

@@ -6,6 +6,8 @@ import floatlab as fl
 from floatlab.explorers import block_formats as explore
 from floatlab.models import sample
 from floatlab.quantization import mx_scheme, relative_error
+from floatlab.views.block_formats import error_bars
+from floatlab.views.chart import Bars
 from floatlab.views.text import power
 from lesson_kit import LessonTests
 
@@ -39,7 +41,9 @@ class TestBlockFormats(LessonTests):
 
     def test_e2m1_and_e8m0(self, lesson):
         values = fl.all_values(fl.E2M1)
-        lesson.says(*("{:g} and {:g}".format(*pair) for pair in values.reshape(4, 2)))
+        lesson.says("{:g} and {:g}".format(*values))
+        for field, (low, high) in enumerate(values.reshape(4, 2)[1:], 1):
+            lesson.says(f"`{field:02b}`, or {field} | {power(field - 1)} | {low:g} | {high:g} |")
         lesson.says(f"There are {explore.levels_of(fl.MXFP4).size} numbers")
         lesson.says(f"only {values[-1] / values[1]:g} times")
         lesson.says(f"from {power(fl.E8M0.min_exponent)} to {power(fl.E8M0.max_exponent)}")
@@ -65,6 +69,22 @@ class TestBlockFormats(LessonTests):
         scales = 2 * fl.quantize(lesson["blocks"], fl.MXFP8).scales
         unclipped = fl.round_to(lesson["blocks"] / scales, fl.E4M3) * scales
         assert abs(relative_error(unclipped, lesson["blocks"]) - error(fl.fp8_scheme())) < 1e-3
+
+    def test_each_fraction_bit_lost_doubles_the_error(self):
+        errors = np.array([error(mx_scheme(fmt)) for fmt in (fl.E2M3, fl.E3M2, fl.E2M1)])
+        assert errors[1:] / errors[:-1] == pytest.approx(2, rel=0.12)
+
+    def test_the_bars_are_the_errors(self):
+        schemes = (fl.MXFP4, fl.NVFP4)
+        chart = error_bars({"weights": W, "activations": X}, *schemes)
+        for panel, tensor in zip(chart.panels, (W, X), strict=True):
+            lengths = [mark.right for mark in panel.marks if isinstance(mark, Bars)]
+            assert lengths == pytest.approx([100 * error(scheme, tensor) for scheme in schemes])
+        assert "MXFP4, 4.25 bits: 11.8%" in chart.alt
+
+    def test_two_block_scales_by_hand(self, lesson):
+        scales = fl.quantize(np.repeat([2688.0, 60, 62], 16), fl.NVFP4).scales
+        lesson.says(f"60 wants {scales[1]:g},", f"62 wants {62 / 6:.2f}, gets {scales[2]:g},")
 
     def test_nvfp4(self, lesson):
         q = fl.quantize(W, fl.NVFP4)

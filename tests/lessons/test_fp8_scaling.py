@@ -7,6 +7,7 @@ from floatlab.explorers import fp8_scaling as explore
 from floatlab.models import sample
 from floatlab.quantization import relative_error
 from floatlab.scaling.fp8 import DelayedScaling
+from floatlab.views import fp8_scaling as show
 from floatlab.views.text import power
 from lesson_kit import LessonTests
 
@@ -99,8 +100,33 @@ class TestFp8Scaling(LessonTests):
         assert 17.5 < np.log2(fl.E4M3.max / fl.E4M3.smallest_subnormal) < 18
         assert fl.fp8_scheme(group=128).bits_per_weight(x.shape) == 8.25
 
+    def test_the_picture_of_the_tokens(self):
+        schemes = [fl.fp8_scheme(fl.E4M3, group) for group in ("tensor", "channel", 128)]
+        chart = show.error_by_token(sample.activations("down_proj"), *schemes)
+        one, by_token, grouped = (np.array(mark.y) for mark in chart.panels[0].marks)
+        assert max(one[0], by_token[0], grouped[0]) < 0.6
+        assert np.median(one) > 3 > 2.7 > np.median(by_token) > np.median(grouped) > 2.2
+
+    def test_small_examples_and_blocks(self, lesson):
+        lesson.says(f"the ratio is {relative_error(np.array([3.0, 3]), np.array([3.0, 4])):.0%}")
+        for code in (0x78, 0x79, 0x7E):
+            fraction = f" + {code & 7}/8" if code & 7 else ""
+            lesson.says(f"1111 {code & 7:03b}` | 1{fraction} | {fl.decode(code, fl.E4M3):g} |")
+        w = sample.weights("down_proj")
+        backs = (
+            fl.quantize(w, fl.fp8_scheme(group=g)).dequantize() for g in ("tensor", (128,) * 2)
+        )
+        lesson.says("from {:.2%} to {:.2%}".format(*(relative_error(back, w) for back in backs)))
+
+    def test_the_picture_of_the_layers(self, lesson):
+        marks = show.error_by_layer(lesson["layers"], *lesson["schemes"]).panels[0].marks
+        e4m3, e5m2, grouped_e4m3, grouped_e5m2 = (mark.y for mark in marks if mark.label)
+        assert e4m3[:2] == [100, 100] and e4m3[2] < 100 and e4m3[-1] < 3
+        assert e5m2 + grouped_e5m2 == pytest.approx([5.2] * 18, rel=0.1)
+        assert grouped_e4m3 == pytest.approx([2.6] * 9, rel=0.1)
+
     def test_gradients(self, lesson):
-        g = lesson["gradients"]
+        g = np.concatenate([layer.ravel() for layer in lesson["layers"]])
         backs = [fl.quantize(g, scheme).dequantize() for scheme in lesson["schemes"]]
         e4m3, e5m2, *grouped = (np.mean(back == 0) for back in backs)
         assert 0.28 < e4m3 < 0.4 and max(e5m2, *grouped) < 0.01
@@ -126,8 +152,8 @@ class TestFp8Scaling(LessonTests):
             assert f"steps: {len(steps)} of" in explore.meeting_a_spike(history_length, margin)[1]
             return steps
 
-        lesson.says(f"the last {DelayedScaling().history.maxlen}", f"at step {explore.SPIKE_STEP}")
-        lesson.says(f"clips {len(clipped(1, 0))} of the {len(explore.replayed_tokens())} steps")
+        lesson.says(f"the last {DelayedScaling().history.maxlen}", f"step {explore.SPIKE_STEP}")
+        lesson.says(f"clips {len(clipped(1, 0))} of the {len(explore.replayed_tokens())} training")
         lesson.says(f"1024 clips {len(clipped(1024, 0))}")
         assert clipped(1024, 2) == clipped(1024, 6) == [explore.SPIKE_STEP]
         lesson.says(f"from {after(1024, 0):.1f}% to {after(1024, 2):.1f}%")

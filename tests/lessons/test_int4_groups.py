@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 
 import floatlab as fl
 from floatlab.explorers import int4_groups as explore
 from floatlab.models import sample
 from floatlab.quantization import relative_error
+from floatlab.views import int4_groups as show
 from lesson_kit import LessonTests
 
 W = sample.weights("down_proj")
@@ -58,11 +60,33 @@ class TestInt4Groups(LessonTests):
         for group in ("tensor", "channel"):
             lesson.says(f"the error is {error(fl.int_scheme(8, group)):.1%}")
 
+    def test_the_picture_of_errors_by_magnitude(self, lesson):
+        chart = show.error_by_magnitude(W, fl.fp8_scheme(), *lesson["int8"])
+        floats, one_scale, by_row = (np.array(mark.y) for mark in chart.panels[0].marks)
+        assert floats[1:] / floats[:-1] == pytest.approx(2, rel=0.25)
+        assert one_scale == pytest.approx(abs(W).max() / 127 / 12**0.5, rel=0.5)
+        assert floats[0] < by_row[0] and one_scale[-1] < floats[-1]
+        assert np.all((by_row < floats)[show.BINADES >= 0.125])
+
+    def test_weights_under_a_line_are_those_that_become_zero(self, lesson):
+        dots, *lines = show.steps_along_a_row(W, *lesson["int4"]).panels[0].marks
+        assert max(dots.y) == abs(W).max()
+        for scheme, line in zip(lesson["int4"], lines, strict=True):
+            zeroed = fl.quantize(W, scheme).codes[123, dots.x] == 0
+            assert np.array_equal(dots.y <= line.y, zeroed)
+
+    def test_levels_against_codes(self, lesson):
+        levels = (-8, -7, None, -1, 0, 1, None, 7)
+        for form in ("{}", "`{:04b}`"):
+            lesson.says(" | ".join("…" if n is None else form.format(n % 16) for n in levels))
+        assert fl.quantize(lesson["four"], fl.int_scheme()).codes.tolist() == [4, -7, 2, 6]
+
     def test_zero_points(self, lesson):
         q = fl.quantize([-1, 0, 0.6, 4], fl.int_scheme(4, zero_point=True))
         lesson.says(f"that code, {q.zero_points[0]},", f"step is {q.scales[0]:.2f}")
         lesson.says(f"4/7 = {fl.quantize([-1, 4], fl.int_scheme()).scales[0]:.2f}")
         lesson.says(f"is {0.6 / q.scales[0]:.1f} steps", f"2 + 3 = {q.codes[2]}")
+        lesson.says(f"1/3, or {q.dequantize()[2]:.2f}")
         assert q.dequantize()[1] == 0
 
     def test_true_costs(self, lesson):

@@ -54,12 +54,33 @@ class TestModelSize(LessonTests):
         large = MODELS["Llama-3-70B"]
         assert kv_bytes(large, 8192, int4) == pytest.approx(weight_bytes(large, INT4), rel=0.15)
 
+    def test_the_h100_has_one_size(self, lesson):
+        size = f"{DEVICES['H100'].memory / GiB:.1f} GiB"
+        lesson.says(f"H100 as {size}", f"H100 ({size})", f"with its {size}")
+        assert f"H100, {size}" in [m.label for m in lesson.explorers[0].chart.panels[0].marks]
+
+    def test_the_sliding_window(self, lesson):
+        mistral = MODELS["Mistral-7B"]
+        full, windowed = (f"{kv_bytes(model, 32768, 8) / GB:.3g} GB" for model in (LLAMA, mistral))
+        lesson.says(
+            f"gives {full}", f"only {windowed}", f"only {mistral.attention.window:,} tokens"
+        )
+        assert kv_bytes(mistral, 4096) == kv_bytes(LLAMA, 4096)
+        explorer = lesson.explorers[1]
+        words = explorer.set(model="Mistral-7B", context=32768, batch=8).words
+        assert f"KV cache {windowed}" in words and "sliding window" in words
+        assert "window" not in explorer.set(context=4096).words
+        assert "window" not in explorer.set(model="Llama-3-8B", context=32768).words
+
     def test_one_token(self, lesson):
         reading, arithmetic = lesson["reading"], lesson["arithmetic"]
         assert lesson["bandwidth"] == DEVICES["H100"].bandwidth
         assert lesson["operations_per_second"] == ON_AN_H100["BF16"][1]
         lesson.says(f"factor of about {round(reading / arithmetic, -2):.0f}")
         lesson.says(f"{1000 * reading:.2g} ms, and the arithmetic takes {1000 * arithmetic:.2g} ms")
+
+    def test_ten_users(self, lesson):
+        lesson.says(f"computes for {10 * 1000 * lesson['arithmetic']:.2g} ms")
 
     def test_batches(self, lesson):
         def gain(name, context, batch):

@@ -31,14 +31,28 @@ def two_halves(x: Number) -> Markup:
     ]
     for name, code in (("Truncated", top), ("Rounded", encode(single, BF16))):
         rows.append([name, html.bit_strip(code, BF16), number(decode(code, BF16), 9)])
-    if not math.isfinite(single) or low == 0:
-        verdict = "The low half is all zeros, so nothing is lost."
-    elif low == 2**15:
-        verdict = "The low half is exactly half a step: a tie, which the even code wins."
-    else:
-        way = "away from" if low > 2**15 else "toward"
-        verdict = f"The low half is worth {low / 2**16:.5g} of a step, so rounding goes {way} zero."
+    verdict = _beyond_fp32(x, single) or _cut(low)
     return html.table(["Kept as", "Bits", "Value"], rows) + html.paragraph(verdict)
+
+
+def _beyond_fp32(x: Number, single: float) -> str:
+    """What to say if FP32 had no number to cut, and otherwise nothing."""
+    if math.isnan(single):
+        return "This NaN has a 1 in the top half of its fraction, so it is still NaN after the cut."
+    if math.isinf(single) and x != single:
+        return "This number is too large even for FP32, so it was infinite before the cut."
+    if single == 0 and x != 0:
+        return "This number is too small even for FP32, so it was zero before the cut."
+    return ""
+
+
+def _cut(low: int) -> str:
+    if low == 0:
+        return "The low half is all zeros, so the cut loses nothing."
+    if low == 2**15:
+        return "The low half is exactly half a step: a tie, which the even code wins."
+    way = "away from" if low > 2**15 else "toward"
+    return f"The low half is worth {low / 2**16:.5g} of a step, so rounding goes {way} zero."
 
 
 def _low_half(low: int) -> Markup:

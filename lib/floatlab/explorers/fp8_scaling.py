@@ -154,11 +154,11 @@ def delayed_scaling() -> Explorer:
 
 
 def meeting_a_spike(history_length: int, margin: int) -> tuple[Chart, Markup]:
-    """Delayed scaling in E4M3 over real activations, one token a step."""
+    """Delayed scaling in E4M3 over real activations, one token a training step."""
     amaxes, ceilings, errors = delayed_run(history_length, margin)
     steps = np.arange(amaxes.size)
     clipped = amaxes > ceilings * (1 + 1e-6)  # float32 rounding of the scale is not clipping
-    time = Axis("Step", -1, amaxes.size)
+    time = Axis("Training step", -1, amaxes.size)
     above = Panel(
         time,
         Axis("Magnitude", 0.2, 3e5, log=10),
@@ -176,11 +176,11 @@ def meeting_a_spike(history_length: int, margin: int) -> tuple[Chart, Markup]:
         [Line(steps, errors, style=BLUE, width=1.2)],
     )
     words = (
-        f"Clipped steps: {clipped.sum()} of {steps.size}. Error at the spike: "
+        f"Clipped training steps: {clipped.sum()} of {steps.size}. Error at the spike: "
         f"{errors[SPIKE_STEP]:.0f}%. Mean error before it: {errors[:SPIKE_STEP].mean():.1f}%, "
         f"and after it: {errors[SPIKE_STEP + 1 :].mean():.1f}%."
     )
-    alt = f"Each step's amax against the ceiling that earlier steps set, and its error. {words}"
+    alt = f"Each tensor's amax against the ceiling that earlier ones set, and its error. {words}"
     return Chart(above, below, alt=alt, height=380), html.paragraph(words)
 
 

@@ -59,7 +59,7 @@ def draw_weights_alone(billions: float, bits: float) -> tuple[Chart, Markup]:
     marks: list[Mark] = [Bars(0.01, size / GB, 0.25, 0.75, label="weights")]
     for name, style in (("T4", GREEN), ("RTX 4090", ORANGE), ("H100", RED)):
         memory = DEVICES[name].memory
-        marks.append(Rule(memory / GB, label=f"{name}, {memory / GiB:.0f} GiB", style=style))
+        marks.append(Rule(memory / GB, label=f"{name}, {memory / GiB:.3g} GiB", style=style))
     ticks = tuple((at, f"{at:,g}") for at in (0.1, 1, 10, 100, 1000))
     axis = Axis("Gigabytes (each tick is ten times the last)", 0.02, 2000, 10, ticks)
     alt = f"A bar of {in_bytes(size)} of weights, against the memory of three GPUs."
@@ -114,12 +114,20 @@ def draw_does_it_fit(
     notes = f" It needs {in_bytes(plan.total)}, and the device has {in_bytes(device.memory)}."
     if plan.total > edge * GB:
         notes += " The bar runs off the chart."
-    if model.attention and context > model.attention.max_context:
-        notes += f" This model is only meant for {model.attention.max_context:,} tokens."
+    notes += _context_notes(model, context)
     sizes = "; ".join(f"{label} {in_bytes(size)}" for label, (size, _) in pieces.items())
     words = html.paragraph(html.strong(verdict), notes) + html.paragraph(f"In the bar: {sizes}.")
     alt = f"A stacked bar of {sizes}. {verdict}"
     return Chart(Panel(Axis("Gigabytes", 0, edge), _NO_AXIS, marks), alt=alt, height=150), words
+
+
+def _context_notes(model: Model, context: int) -> str:
+    attention, notes = model.attention, ""
+    if attention and attention.windowed_layers and context > attention.window:
+        notes += f" Its sliding window keeps only the last {attention.window:,} tokens."
+    if attention and context > attention.max_context:
+        notes += f" This model is only meant for {attention.max_context:,} tokens."
+    return notes
 
 
 def speed() -> Explorer:
