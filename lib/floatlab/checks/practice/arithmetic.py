@@ -6,7 +6,7 @@ from itertools import accumulate
 from floatlab.checks.personal import Draw
 from floatlab.checks.practice import paper
 from floatlab.checks.practice.keys import NumberKey
-from floatlab.checks.practice.paper import Rational, listed, num, two
+from floatlab.checks.practice.paper import HALF, Rational, listed, num, two
 from floatlab.checks.practice.problem import Problem, WrongAnswer
 from floatlab.formats import (
     BF16,
@@ -19,14 +19,13 @@ def _added(a: Rational, b: Rational) -> str:
     exact, result = a + b, paper.stored(a + b, E4M3)
     if exact == result:
         return f"{num(a)} + {num(b)} = {num(exact)}, which E4M3 holds."
-    step = paper.step_at(exact, E4M3)
+    start, step = two(paper.power_of(exact)), paper.step_at(exact, E4M3)
     low = exact // step * step
-    how = (
-        "The tie goes to the even count of steps" if exact - low == step / 2 else "The nearer wins"
-    )
+    tie = f"It is a tie, so take the even count of steps above {num(start)}"
     return (
-        f"{num(a)} + {num(b)} = {num(exact)}. The step there is {num(step)}, so it lies between "
-        f"{num(low)} and {num(low + step)}. {how}: {num(result)}."
+        f"{num(a)} + {num(b)} = {num(exact)}. From {num(start)} to {num(2 * start)} the step is "
+        f"{num(step)}, so the neighbours are {num(low)} and {num(low + step)}. "
+        f"{tie if exact - low == step / 2 else 'Take the nearer'}: {num(result)}."
     )
 
 
@@ -52,10 +51,17 @@ def one_product(draw: Draw) -> Problem:
 
 
 def _large_and_small(draw: Draw) -> list[Fraction]:
-    """Four terms that E4M3 holds. The last three are each near one step of the first."""
-    quarter = two(draw.integer(0, 2))
-    small = [draw.choice([1, 2, 3, 5]) * quarter for _ in range(3)]
-    return [4 * draw.integer(8, 11) * quarter, *small]
+    """A large term and three small ones, whose total depends on the order of the additions."""
+    while True:
+        quarter_step = two(draw.integer(0, 2))
+        small = [draw.choice([1, 2, 3, 5]) * quarter_step for _ in range(3)]
+        terms = [4 * draw.integer(8, 11) * quarter_step, *small]
+        if _sequential(terms)[-1] != paper.stored(sum(_pairs(terms)), E4M3):
+            return terms
+
+
+def _pairs(terms: list[Fraction]) -> tuple[Fraction, Fraction]:
+    return paper.stored(sum(terms[:2]), E4M3), paper.stored(sum(terms[2:]), E4M3)
 
 
 def _sequential(terms: list[Fraction]) -> list[Fraction]:
@@ -67,8 +73,8 @@ def sequential_sum(draw: Draw) -> Problem:
     terms = _large_and_small(draw)
     totals = _sequential(terms)
     return Problem(
-        text=f"Add up **{listed(terms)}** from left to right, in a "
-        f"{paper.with_fraction_bits(E4M3)} accumulator. What is the total?",
+        text=f"Add up **{listed(terms)}** from left to right, keeping the total in "
+        f"{paper.with_fraction_bits(E4M3)}. What is the total?",
         answer=NumberKey(totals[-1]),
         mistakes=[
             WrongAnswer("never rounded", sum(terms), "Round the total after every addition."),
@@ -84,7 +90,7 @@ def sequential_sum(draw: Draw) -> Problem:
 
 def pairwise_sum(draw: Draw) -> Problem:
     terms = _large_and_small(draw)
-    left, right = paper.stored(sum(terms[:2]), E4M3), paper.stored(sum(terms[2:]), E4M3)
+    left, right = _pairs(terms)
     return Problem(
         text=f"Add up **{listed(terms)}** pairwise, in {paper.with_fraction_bits(E4M3)}. What is "
         "the total?",
@@ -100,7 +106,7 @@ def pairwise_sum(draw: Draw) -> Problem:
         working=[
             f"The first pair: {_added(*terms[:2])}",
             f"The second pair: {_added(*terms[2:])}",
-            f"The final: {_added(left, right)}",
+            f"Then the two results: {_added(left, right)}",
         ],
     )
 
@@ -173,24 +179,24 @@ def chance_of_up(draw: Draw) -> Problem:
     x = low + share * step
     return Problem(
         text=f"**{num(x)}** is rounded stochastically to {paper.with_fraction_bits(BF16)}. What is "
-        "the chance that it goes up?",
-        answer=NumberKey(100 * share, "%"),
+        "the probability, from 0 to 1, that it goes up?",
+        answer=NumberKey(share),
         mistakes=[
             WrongAnswer(
                 "the chance of going down",
-                100 * (1 - share),
+                1 - share,
                 "The nearer neighbour is the likelier. Measure from the lower one.",
             ),
             WrongAnswer(
-                "a fair coin", 50, "The chance depends on where it lies. Find both neighbours."
+                "a fair coin", HALF, "It depends on where the number lies. Find both neighbours."
             ),
-            WrongAnswer("not a percentage", share, "That is the right share. Multiply it by 100."),
+            WrongAnswer("a percentage", 100 * share, "Divide by 100, or add a % sign."),
         ],
         working=[
             paper.finding_step(x, BF16),
             f"Its neighbours are {num(low)} and {num(low + step)}.",
             f"The chance is how far along it lies: ({num(x)} − {num(low)}) / {num(step)} = "
-            f"{num(share)}, or {num(100 * share)}%.",
+            f"{num(share)}.",
         ],
     )
 

@@ -108,11 +108,12 @@ def different_positions(draw: Draw) -> Problem:
     start = 256 << binades
     step, more = start // 128, 8 * draw.integer(1, 15)
     last, whole = start + more * step, 256 + 128 * binades
+    counts = [256, 128 * binades, more]
     between = f"Each whole binade from there to {start} holds 128 values, and {binades} × 128 = "
     return Problem(
         text=f"The positions from 1 to **{last}** are stored in {paper.with_fraction_bits(BF16)}. "
         "How many different values are left?",
-        answer=NumberKey(whole + more, "values"),
+        answer=NumberKey(whole + more, "values", whole=True),
         mistakes=[
             WrongAnswer(
                 "nothing past 256",
@@ -133,7 +134,7 @@ def different_positions(draw: Draw) -> Problem:
             *([f"{between}{128 * binades}."] if binades else []),
             f"Above {start} the step is {start} / 128 = {step}, which gives ({last} − {start}) / "
             f"{step} = {more} more.",
-            f"In all, {whole} + {more} = {whole + more} values.",
+            f"In all, {' + '.join(str(n) for n in counts if n)} = {whole + more} values.",
         ],
     )
 
@@ -150,7 +151,7 @@ def repeated_update(draw: Draw) -> Problem:
         answer=NumberKey(weight + times * moved),
         mistakes=[
             WrongAnswer(
-                "rounded only at the end",
+                "never rounded",
                 weight + times * update,
                 "That needs a master copy. Work out what one update does, rounding included.",
             ),
@@ -179,8 +180,8 @@ def stuck_mean(draw: Draw) -> Problem:
     loss, count = two(draw.integer(-2, 2)), draw.choice([400, 500, 800, 1000, 2000, 4000, 10000])
     total = 256 * loss
     return Problem(
-        text=f"We add up **{count}** losses, all **{num(loss)}**, in a "
-        f"{paper.with_fraction_bits(BF16)} accumulator. Then we divide by {count}, in FP32. "
+        text=f"We add up **{count}** losses, all **{num(loss)}**, keeping the total in "
+        f"{paper.with_fraction_bits(BF16)}. Then we divide by {count}, in FP32. "
         "What mean do we report?",
         answer=NumberKey(total / count, digits=3),
         mistakes=[

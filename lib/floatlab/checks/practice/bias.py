@@ -5,7 +5,7 @@ from fractions import Fraction
 from floatlab.checks.personal import Draw
 from floatlab.checks.practice import paper
 from floatlab.checks.practice.keys import NumberKey
-from floatlab.checks.practice.paper import brief, num, two
+from floatlab.checks.practice.paper import num, two
 from floatlab.checks.practice.problem import Problem, WrongAnswer
 from floatlab.formats import BF16, E4M3, E5M2, FP16, FloatFormat
 from floatlab.views.text import power
@@ -36,7 +36,7 @@ def step_size(draw: Draw) -> Problem:
             ),
         ],
         working=[
-            "A binade runs from one power of two to the next, so it is as long as its start.",
+            "The step depends on the binade: the stretch from one power of two up to the next.",
             paper.finding_step(x, fmt),
         ],
     )
@@ -51,7 +51,7 @@ def count_steps(draw: Draw) -> Problem:
     return Problem(
         text=f"In {paper.with_fraction_bits(fmt)}, how many steps is it from **{num(low)}** up to "
         f"**{num(high)}**? That is also how far apart their codes are.",
-        answer=NumberKey(before + after, "steps"),
+        answer=NumberKey(before + after, "steps", whole=True),
         mistakes=[
             WrongAnswer(
                 "the short step throughout",
@@ -167,7 +167,7 @@ def smallest_normal(draw: Draw) -> Problem:
             f"Field 0 is set aside, so the lowest is 1. Its power is 1 − {fmt.bias} = "
             f"{num(1 - fmt.bias)}.",
             "The smallest significand is 1: the hidden bit, and a fraction of all zeros.",
-            f"So the value is 1 × {power(1 - fmt.bias)} = {brief(value)}.",
+            f"So the value is {power(1 - fmt.bias)}, which is {num(value)}.",
         ],
     )
 
@@ -178,7 +178,7 @@ def choose_bias(draw: Draw) -> Problem:
     return Problem(
         text="You are designing an IEEE-style format, whose normal values must reach down to "
         f"**1/{bottom}**. What is the smallest bias that will do?",
-        answer=NumberKey(1 - exponent),
+        answer=NumberKey(1 - exponent, whole=True),
         mistakes=[
             WrongAnswer(
                 "one binade short",

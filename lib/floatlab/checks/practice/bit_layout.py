@@ -104,7 +104,7 @@ def find_significand(draw: Draw) -> Problem:
             WrongAnswer(
                 "the power instead",
                 exponent,
-                "That is the power. Give the number that is left when you stop halving or doubling.",
+                "That is the power. Give the number that you stop at when you halve or double.",
             ),
         ],
         working=[
@@ -183,10 +183,10 @@ def encode_normal(draw: Draw) -> Problem:
         working=[
             f"It is {'negative' if sign else 'positive'}, so the sign bit is `{sign}`.",
             _finding_significand(size),
-            f"Add the bias for the exponent field: {num(exponent)} + {fmt.bias} = {field}. And "
+            f"Add the bias for the exponent field: {num(exponent)} + {fmt.bias} = {field}. Then "
             f"{paper.to_binary(field, fmt.exponent_bits)}.",
             f"Drop the hidden 1, and count the rest in steps of 1/{2**width}: {num(part)} × "
-            f"{2**width} = {fraction}. And {paper.to_binary(fraction, width)}.",
+            f"{2**width} = {fraction}. Then {paper.to_binary(fraction, width)}.",
             f"Sign, exponent and fraction together are {answer.show(answer.value)}.",
         ],
     )
@@ -216,7 +216,7 @@ def round_to_mark(draw: Draw) -> Problem:
             WrongAnswer(
                 "not rounded",
                 x,
-                "The format has no mark there. Find the step in this binade first.",
+                "The format has no mark there. Find the step between its marks first.",
             ),
         ],
         working=paper.rounding(x, fmt),

@@ -67,7 +67,7 @@ def shared_exponent(draw: Draw) -> Problem:
     return Problem(
         text=f"An MX block has **{fmt.name}** elements, which end at {num(fmt.max)}. Its amax is "
         f"**{num(amax)}**. What is its shared exponent?",
-        answer=NumberKey(exponent - fmt.max_exponent),
+        answer=NumberKey(exponent - fmt.max_exponent, whole=True),
         mistakes=[
             WrongAnswer(
                 "the element's binade forgotten",
@@ -100,9 +100,7 @@ def mxfp4_round_trip(draw: Draw) -> Problem:
         f"**{num(weight)}** come back as? {ELEMENTS}",
         answer=NumberKey(kept * scale),
         mistakes=[
-            WrongAnswer(
-                "the element instead", kept, "That is what is stored. Multiply by the scale."
-            ),
+            WrongAnswer("the element instead", kept, "That is stored. Multiply it by the scale."),
             WrongAnswer(
                 "the farther element",
                 other and other * scale,
@@ -127,8 +125,8 @@ def clipped_amax(draw: Draw) -> Problem:
     scale, element = two(draw.integer(-2, 4)), Fraction(draw.choice([64, 68, 72, 76]), 10)
     amax, lost = element * scale, (element - 6) * scale
     return Problem(
-        text=f"The largest weight of an MXFP4 block is **{num(amax)}**. How much smaller is it when "
-        f"it comes back? {ELEMENTS}",
+        text=f"The largest weight of an MXFP4 block is **{num(amax)}**. How much smaller is it "
+        f"when it comes back? {ELEMENTS}",
         answer=NumberKey(lost),
         mistakes=[
             WrongAnswer(

@@ -77,15 +77,15 @@ def amax_scale(draw: Draw) -> Problem:
         working=[
             f"The amax is the largest magnitude, {num(amax)}.",
             f"Dividing by the scale must take it to 448. So the scale is {num(amax)} / 448 = "
-            f"{num(scale, 4)}.",
+            f"{num(scale)}.",
         ],
     )
 
 
 def scaled_round_trip(draw: Draw) -> Problem:
-    scale = two(draw.choice([-3, -2, -1, 1, 2, 3]))
+    scale = two(draw.choice([-2, -1, 1, 2, 3]))
     cast = draw.choice([10 * draw.integer(7, 43) + 1] * 3 + [100 * draw.integer(5, 9)])
-    kept, x = min(paper.stored(cast, E4M3), 448), cast * scale
+    kept, x = min(paper.stored(cast, E4M3), Fraction(448)), cast * scale
     clipping = ["That is over 448, so it is clipped to 448."]
     other = paper.other_neighbour(cast, E4M3) if cast < 448 else None
     return Problem(
@@ -117,11 +117,11 @@ def count_scales(draw: Draw) -> Problem:
     down, across, size = draw.integer(3, 9), draw.integer(3, 12), draw.choice([32, 64, 128])
     rows, columns, square = down * size, across * size, draw.integer(0, 1)
     blocks, groups = down * across, rows * across
-    sharing = f"square block of **{size}** × {size}" if square else f"group of **{size}** in a row"
+    sharing = f"**block of {size} × {size}**" if square else f"**group of {size}** in a row"
     return Problem(
         text=f"A matrix has **{rows}** rows and **{columns}** columns, with one scale for each "
         f"{sharing}. How many scales is that?",
-        answer=NumberKey(blocks if square else groups, "scales"),
+        answer=NumberKey(blocks if square else groups, "scales", whole=True),
         mistakes=[
             WrongAnswer(
                 "groups and blocks swapped",
@@ -200,7 +200,7 @@ def delayed_clip(draw: Draw) -> Problem:
         ],
         working=[
             f"The history holds the last {length}: {listed(recent)}. The largest is {recent[0]}.",
-            f"The margin makes the scale {power(margin)} times larger. So the format's largest "
+            f"The margin multiplies the scale by {power(margin)}. So the format's largest "
             f"value stands for {recent[0]} × {2**margin} = {reach}.",
             f"The spike is beyond that, so it is clipped, and comes back as {reach}.",
         ],

@@ -82,7 +82,7 @@ def zero_point_code(draw: Draw) -> Problem:
     return Problem(
         text=f"A group's weights run from **{num(low)}** to **{num(high)}**. It is stored with "
         f"codes 0 to 15 and a zero point. What is the code of the weight **{num(weight)}**?",
-        answer=NumberKey(round(count) + zero),
+        answer=NumberKey(round(count) + zero, whole=True),
         mistakes=[
             WrongAnswer(
                 "zero point left out",
@@ -132,7 +132,7 @@ def bits_a_weight(draw: Draw) -> Problem:
         working=[
             f"The group shares its scale and zero point: ({scale_bits} + {zero_bits}) / {size} = "
             f"{num(extra)} for each weight.",
-            f"With its own code, that is {bits} + {num(extra)} = {num(bits + extra, 5)} bits.",
+            f"With its own code, that is {bits} + {num(extra)} = {num(bits + extra)} bits.",
         ],
     )
 
@@ -147,8 +147,8 @@ def pack_byte(draw: Draw) -> Problem:
 
     byte = packed(16 + negative)
     return Problem(
-        text=f"The int4 codes **{listed([first, second])}** share a byte, in two's complement, with "
-        "the first in the low nibble. What is the byte?",
+        text=f"The int4 codes **{listed([first, second])}** share a byte, in two's complement, "
+        "with the first in the low nibble. What is the byte?",
         answer=CodeKey(byte, (8,), hexadecimal=True),
         mistakes=[
             WrongAnswer(
@@ -165,7 +165,8 @@ def pack_byte(draw: Draw) -> Problem:
         working=[
             f"{positive} is `{positive:04b}`, or `{positive}` in hexadecimal.",
             f"The top bit is worth −8, and {num(negative)} = −8 + {8 + negative}. So it is "
-            f"`{16 + negative:04b}`. Read plainly that is {16 + negative}, or `{16 + negative:X}`.",
+            f"`{16 + negative:04b}`. Unsigned, those bits are {16 + negative}, which is the "
+            f"hexadecimal digit `{16 + negative:X}`.",
             f"The first code goes on the right, which makes `{byte:02X}`.",
         ],
     )
@@ -177,7 +178,7 @@ def q4_0_nibble(draw: Draw) -> Problem:
     return Problem(
         text=f"In a Q4_0 block, the weight of largest magnitude is **{num(extreme)}**. What "
         f"number, from 0 to 15, is in the nibble of the weight **{num(weight)}**?",
-        answer=NumberKey(code + 8),
+        answer=NumberKey(code + 8, whole=True),
         mistakes=[
             WrongAnswer(
                 "the scale's sign",

@@ -5,50 +5,65 @@ Each says how it is to be given (`instruction`), reads what was typed (`read`), 
 no answer at all, which should not count as a miss.
 """
 
-import math
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from floatlab.checks.practice import typed
-from floatlab.checks.practice.paper import Rational, brief, num
+from floatlab.checks.practice.paper import Rational, brief, num, terminates
 
 
 @dataclass(frozen=True)
 class NumberKey:
-    """A finite number. It is wanted exactly, unless `digits` says how many significant digits."""
+    """A finite number. It is wanted exactly, unless `digits` says how many significant digits.
+
+    `whole` tells the learner that it is a whole number, as a count is.
+    """
 
     value: Rational
     unit: str = ""
     digits: int | None = None
+    whole: bool = False
 
     @property
-    def tolerance(self) -> Fraction:
+    def tolerance(self) -> Rational:
         """How far off an answer may be: one in the last digit that was asked for."""
         if self.digits is None or self.value == 0:
-            return Fraction(0)
+            return 0
         first_digit = int(f"{float(self.value):.12e}".partition("e")[2])
         return Fraction(10) ** (first_digit + 1 - self.digits)
 
     @property
     def instruction(self) -> str:
-        unit = f", in {self.unit}" if self.unit and self.unit != "times" else ""
+        unit = f", in {self.unit}" if self.unit else ""
+        if self.whole:
+            return "Give a whole number."
         if self.digits:
             return f"Give at least {self.digits} significant digits{unit}."
-        return (
-            f"Give it exactly{unit}." if unit else "Give it exactly, as in 12, 0.375, 3/8 or 2^-7."
-        )
+        return f"Give it exactly{unit}." + ("" if unit else " Forms such as 3/8 and 2^-7 are fine.")
 
     def read(self, text: str) -> Fraction | float:
-        return typed.read_number(text, self.unit)
+        given = typed.read_number(text, self.unit)
+        # In much of the world 1,375 means 1.375. Take the reading whose size is nearer the mark.
+        if (
+            re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", typed.tidy(text))
+            and (given / 30) ** 2 > self.value**2
+        ):
+            return given / 1000
+        return given
 
     def accepts(self, given: Any) -> bool:
-        return bool(abs(given - self.value) <= self.tolerance)
+        return bool(self.value - self.tolerance <= given <= self.value + self.tolerance)
 
     def show(self, value: Any) -> str:
-        finite = isinstance(value, Fraction | int) or math.isfinite(value)
-        text = num(value, self.digits + 1) if self.digits or not finite else brief(value)
-        return f"{text}{'' if self.unit in ('', '%') else ' '}{self.unit}"
+        if isinstance(value, float):  # infinity, NaN or -0
+            return num(value)
+        if not terminates(value):
+            text = num(value, 4)
+        else:
+            text = num(value) if self.digits else brief(value)
+        return f"{text} {self.unit}" if self.unit and not self.whole else text
 
 
 @dataclass(frozen=True)

@@ -170,12 +170,12 @@ def steps_skipped(draw: Draw) -> Problem:
     return Problem(
         text=f"A dynamic scaler starts at **{start}**. The gradients overflow at any scale above "
         f"**{ceiling}**. How many steps are skipped before the first good one?",
-        answer=NumberKey(count, "steps"),
+        answer=NumberKey(count, "steps", whole=True),
         mistakes=[
             WrongAnswer(
                 "the good step counted",
                 count + 1,
-                f"The step at {start >> count} is not skipped. Count only the scales that overflow.",
+                f"The step at {start >> count} is not skipped. Count only those that overflow.",
             ),
             WrongAnswer(
                 "the first step left out",

@@ -38,7 +38,7 @@ def weights_size(draw: Draw) -> Problem:
             f"With its share of a scale, a weight costs {code_bits} + 16 / {size} = {num(bits)} "
             "bits.",
             f"At 8 bits, a billion weights is a GB. So these take {billions} × {num(bits)} / 8 = "
-            f"{num(billions * bits / 8, 4)} GB.",
+            f"{num(billions * bits / 8)} GB.",
         ],
     )
 
@@ -53,7 +53,7 @@ def layer_parameters(draw: Draw) -> Problem:
         text=f"A tiny transformer has **{width}** channels, split into **{heads}** heads that "
         f"share **{kv_heads}** KV head{'s' * (kv_heads > 1)}. Its MLP widens a row to **{mlp}**. "
         "How many parameters are in one layer's seven matrices?",
-        answer=NumberKey(total, "parameters"),
+        answer=NumberKey(total, "parameters", whole=True),
         mistakes=[
             WrongAnswer(
                 "k and v at full size",
@@ -119,7 +119,7 @@ def users_that_fit(draw: Draw) -> Problem:
         text=f"A device has **{device}** GiB, of which a tenth is kept as headroom. The weights "
         f"take **{weights}** GiB, and each sequence's cache takes **{cache}** GiB. How many "
         "sequences fit?",
-        answer=NumberKey(left // cache, "sequences"),
+        answer=NumberKey(left // cache, "sequences", whole=True),
         mistakes=[
             WrongAnswer(
                 "headroom forgotten",

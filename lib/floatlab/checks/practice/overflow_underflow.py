@@ -62,7 +62,7 @@ def underflow_threshold(draw: Draw) -> Problem:
             WrongAnswer(
                 "subnormals forgotten",
                 two(fmt.min_exponent - 1),
-                "There are values below the smallest normal one. Find the smallest subnormal first.",
+                "There are values below the normal ones. Find the smallest subnormal first.",
             ),
             WrongAnswer(
                 "power of 0 − bias",
@@ -84,9 +84,9 @@ def doublings_left(draw: Draw) -> Problem:
     x = draw.integer(11, 99) * draw.choice([10, 100])
     count = paper.power_of(Fraction(FP16_OVERFLOW, x))
     return Problem(
-        text=f"A token's largest activation is **{x}**, and FP16 overflows at 65520. How many times "
-        "can you double the token, and still store it?",
-        answer=NumberKey(count, "times"),
+        text=f"A token's largest activation is **{x}**, and FP16 overflows at 65520. How many "
+        "times can you double the token, and still store it?",
+        answer=NumberKey(count, "times", whole=True),
         mistakes=[
             WrongAnswer(
                 "the overflow counted",
@@ -171,9 +171,10 @@ def softmax_shift(draw: Draw) -> Problem:
         working=[
             f"Only differences matter, so subtract the largest score: "
             f"{listed(score - top for score in scores)}.",
-            f"Apply `exp`, with exp(0) = 1. The weights total {' + '.join(map(num, weights))} = "
+            f"Apply `exp`, which turns 0 into 1. The weights total "
+            f"{' + '.join(map(num, weights))} = "
             f"{num(total)}.",
-            f"The last one's share is 1 / {num(total)} = {num(1 / Fraction(total), 3)}.",
+            f"The last one has 1 / {num(total)} = {num(1 / Fraction(total), 4)} of that total.",
         ],
     )
 

@@ -32,7 +32,7 @@ def stored(x: Rational, fmt: FloatFormat) -> Fraction:
 
 def num(x: Rational | float, digits: int = 12) -> str:
     """A decimal with a real minus sign. It ends in "…" if it has more digits than these."""
-    if isinstance(x, Fraction | int) and x.denominator == 1 and abs(x) < 10**15:
+    if isinstance(x, Fraction | int) and x.denominator == 1 and -(10**15) < x < 10**15:
         return str(x).replace("-", "−")
     return number(x, digits).replace("-", "−")
 
@@ -48,6 +48,11 @@ def brief(x: Rational | float) -> str:
         if exponent < -12 and abs(odd) < 2**12:
             return f"{num(odd)} × {power(exponent)}"
     return num(exact)
+
+
+def terminates(x: Rational) -> bool:
+    """Whether its decimal ends, as 0.375 does and a third does not."""
+    return pow(10, x.denominator.bit_length(), x.denominator) == 0
 
 
 def term(x: Rational) -> str:
@@ -97,12 +102,12 @@ def to_binary(value: int, width: int) -> str:
 
 
 def finding_step(x: Rational, fmt: FloatFormat) -> str:
+    """It does without the word "binade", which lesson 1 has yet to meet."""
     start, steps = two(power_of(x)), 2**fmt.fraction_bits
-    pieces = steps if steps <= 1024 else power(fmt.fraction_bits)
     return (
-        f"{num(abs(x))} is in the binade from {brief(start)} to {brief(2 * start)}. {fmt.name} "
-        f"cuts that into {pieces} steps, so the step is {brief(start)} / {pieces} = "
-        f"{brief(start / steps)}."
+        f"Find the powers of two around {num(max(x, -x))}: they are {brief(start)} and "
+        f"{brief(2 * start)}. {fmt.name} cuts that stretch into {power(fmt.fraction_bits)} = "
+        f"{steps} steps, so the step is {brief(start)} / {steps} = {brief(start / steps)}."
     )
 
 
@@ -113,16 +118,14 @@ def nearest_whole(count: Rational) -> str:
 
 
 def rounding(x: Rational, fmt: FloatFormat) -> list[str]:
-    """The steps that store a normal number: find the step, count steps, and round the count."""
-    size, start, step = abs(x), two(power_of(x)), step_at(x, fmt)
-    count = (size - start) / step
-    sign = f" With its sign, that is {num(stored(x, fmt))}." if x < 0 else ""
+    """The steps that store a positive normal number: find the step, count steps, and round."""
+    start, step = two(power_of(x)), step_at(x, fmt)
+    count = (x - start) / step
     return [
         finding_step(x, fmt),
-        f"Count steps from the start of the binade: ({num(size)} − {num(start)}) / {num(step)} = "
+        f"Count the steps above {num(start)}: ({num(x)} − {num(start)}) / {num(step)} = "
         f"{num(count, 6)}. {nearest_whole(count)}",
-        f"So it is stored as {num(start)} + {round(count)} × {num(step)} = "
-        f"{num(stored(size, fmt))}.{sign}",
+        f"So it is stored as {num(start)} + {round(count)} × {num(step)} = {num(stored(x, fmt))}.",
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from floatlab.checks.personal import Draw
 from floatlab.checks.practice.keys import AnswerKey, NumberKey
+from floatlab.checks.practice.paper import terminates
 from floatlab.errors import InputError
 
 
@@ -68,7 +69,10 @@ class Problem:
         return Judgement(False, shown)
 
     def _key_of(self, mistake: WrongAnswer) -> AnswerKey:
-        return replace(self.answer, value=mistake.value)
+        key = replace(self.answer, value=mistake.value)
+        if isinstance(key, NumberKey) and not key.digits and not terminates(key.value):
+            return replace(key, digits=3)  # Someone who got 28/3 will type 9.33.
+        return key
 
     def _ask_for_missing_digits(self, given: Any) -> None:
         """0.102 for 0.1015625 is right as far as it goes."""
@@ -82,7 +86,8 @@ class Problem:
 
 def _overlap(one: AnswerKey, other: AnswerKey) -> bool:
     if isinstance(one, NumberKey) and isinstance(other, NumberKey):
-        return abs(one.value - other.value) <= one.tolerance + other.tolerance
+        reach = one.tolerance + other.tolerance
+        return -reach <= one.value - other.value <= reach
     return one.value == other.value
 
 

@@ -128,8 +128,8 @@ def protect_matrix(draw: Draw) -> Problem:
         ],
         working=[
             f"It has {rows} × {columns} = {rows * columns} weights, or {num(millions)} million.",
-            f"Each takes {bits} − 4 = {bits - 4} more in bits, and a million bytes is a MB.",
-            f"So the file grows by {num(millions)} × {bits - 4} / 8 = {num(extra, 4)} MB.",
+            f"The extra bits for each are {bits} − 4 = {bits - 4}, and a million bytes is a MB.",
+            f"So the file grows by {num(millions)} × {bits - 4} / 8 = {num(extra)} MB.",
         ],
     )
 
@@ -173,8 +173,9 @@ def scaled_column(draw: Draw) -> Problem:
     s, loud = draw.choice([2, 4]), 40 * draw.integer(1, 5)
     rounded = round(weight * s, 1)
     return Problem(
-        text=f"A weight of **{num(weight)}** meets a loud input of **{loud}**. Before it is rounded "
-        f"to a step of 0.1, we protect it with s = **{s}**, as AWQ does. What is the product then?",
+        text=f"A weight of **{num(weight)}** meets a loud input of **{loud}**. Before it is "
+        f"rounded to a step of 0.1, we protect it with s = **{s}**, as AWQ does. What is the "
+        "product then?",
         answer=NumberKey(rounded * loud / s),
         mistakes=[
             WrongAnswer(

@@ -125,7 +125,7 @@ def bits_left(draw: Draw) -> Problem:
     return Problem(
         text=f"How many significant bits does {paper.described(fmt)} keep of a number near "
         f"**1.5 × {power(fmt.min_exponent - halvings)}**?",
-        answer=NumberKey(left, "bits"),
+        answer=NumberKey(left, "bits", whole=True),
         mistakes=[
             WrongAnswer(
                 "one bit short",

@@ -9,8 +9,13 @@ from floatlab.parsing import parse_number
 MAX_LENGTH = 100
 _BYTES = {"b": 1, "byte": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 _BYTES |= {"kib": 2**10, "mib": 2**20, "gib": 2**30, "gigabyte": 10**9, "megabyte": 10**6}
-_OTHER_NAMES = {"%": ("percent", "per cent"), "times": ("x", "×"), "seconds": ("s", "sec")}
-_OTHER_NAMES |= {"tokens a second": ("tok", "t/s", "tps"), "sequences": ("user", "seq")}
+_OTHER_NAMES: dict[str, tuple[str, ...]] = {
+    "times": ("x", "×", "doubling"),
+    "tokens a second": ("tok", "t/s", "tps"),
+}
+_OTHER_NAMES |= {"sequences": ("user", "seq"), "values": ("position",), "parameters": ("param",)}
+_SYNONYMS = {"+inf": "inf", "infinite": "inf", "denormal": "subnormal", "not a number": "nan"}
+_SYNONYMS |= {"none": "neither", "squares": "square"}
 _NUMBER_AND_UNIT = re.compile(r"(.*[\d)⁰¹²³⁴⁵⁶⁷⁸⁹])\s*([a-z%×][a-z%/ ]*)")
 _THOUSANDS = re.compile(r"(?<![\d.^])[1-9]\d{0,2}(?:[, ]\d{3})+(?![\d/])")
 
@@ -41,8 +46,9 @@ def _evaluate(text: str) -> Fraction | float:
     text = re.sub(r"(?<=\d),(?=\d)", ".", text)  # 0,5
     text = re.sub(r"(?<=[\d)]) ?x ?(?=\d)", "*", text).replace("÷", "/")  # 1.5 x 2^3
     text = re.sub(r"^(-?)(\d+) (\d+/\d+)", r"\1(\2+\3)", text)  # 1 3/8
-    if found := re.fullmatch(r"(-?) ?\(([^()]+)\)( ?[*×·/].*)?", text):  # (1 + 3/8) * 2^3
-        text = f"{parse_number(found[2]) * (-1 if found[1] else 1)}{found[3] or ''}"
+    bracket = re.fullmatch(r"(-?) ?\(([^()a-z∞]+)\)( ?[*×·/].*)?", text)  # (1 + 3/8) * 2^3
+    if bracket and parse_number(f"0{bracket[3] or ''}") == 0:  # so nothing is added after it
+        return Fraction(parse_number(bracket[2])) * parse_number(f"{bracket[1]}1{bracket[3] or ''}")
     return parse_number(text)
 
 
@@ -51,6 +57,8 @@ def _conversion(given: str, wanted: str) -> Fraction:
     word, wanted_word = (name.lower().split(" ")[0].removesuffix("s") for name in (given, wanted))
     if word in _BYTES and wanted_word in _BYTES:
         return Fraction(_BYTES[word], _BYTES[wanted_word])
+    if given in ("%", "percent", "per cent") and not wanted:
+        return Fraction(1, 100)
     if wanted and given.startswith((wanted_word, *_OTHER_NAMES.get(wanted, ()))):
         return Fraction(1)
     ask = f"give the answer in {wanted}" if wanted else "give just the number"
@@ -76,10 +84,8 @@ def read_code(typed: str, bits: int) -> int:
 
 def read_choice(typed: str, options: tuple[str, ...]) -> str:
     """The option that `typed` names. The start of a word is enough, if only one starts so."""
-    text = re.sub(r"^(an?|the) ", "", tidy(typed))
-    text = {"∞": "inf", "+inf": "inf", "denormal": "subnormal", "not a number": "nan"}.get(
-        text, text
-    )
+    text = re.sub(r"^(an?|the|their) ", "", tidy(typed))
+    text = _SYNONYMS.get(text, text)
     named = [option for option in options if _names(text, option.lower().replace("−", "-"))]
     if len(named) != 1:
         raise InputError(f"type one of these: {', '.join(options)}")

@@ -15,14 +15,14 @@ QUESTIONS_BETWEEN = 2  # before a missed one comes back: enough to forget its wo
 
 @dataclass
 class Sitting:
-    """`current`, `queue`, `missed` and `solved` hold the names of generators."""
+    """Kinds of question go by their generators' names. `missed` has the seed of each miss."""
 
     lessons: list[int]
     seed: int
     current: str = ""
     answered: bool = False
     queue: list[str] = field(default_factory=list)
-    missed: list[str] = field(default_factory=list)
+    missed: dict[str, int] = field(default_factory=dict)
     solved: list[str] = field(default_factory=list)
     tried: int = 0
     right: int = 0
@@ -44,10 +44,12 @@ class Sitting:
         self.answered = True
         self.tried += 1
         self.right += right
-        self.missed = [name for name in self.missed if name != self.current]
         self.solved = [name for name in self.solved if name != self.current]
-        (self.solved if right else self.missed).append(self.current)
-        if not right:
+        if right:
+            self.solved.append(self.current)
+            self.missed.pop(self.current, None)
+        else:
+            self.missed[self.current] = self.seed
             self._bring_back()
 
     def advance(self, seed: int) -> None:
@@ -55,6 +57,10 @@ class Sitting:
         self.seed = seed
         self._refill()
         self.current, self.answered = self.queue.pop(0), False
+        if self.current in self.missed:
+            seen = pose(self.generators[self.current], self.missed[self.current])
+            while self.problem.text == seen.text:
+                self.seed += 1
 
     def _bring_back(self) -> None:
         self._refill()
