@@ -191,5 +191,8 @@ class LessonTests(Runs):
             words = re.findall(r"[A-Za-z][\w']*", re.sub(r"(?m)^\|.*|\]\(.*?\)|<.*?>", "", text))
             assert len(words) <= 120, text
 
+    def test_offers_practice_on_its_own_topic(self, lesson):
+        assert f'fl.practice("{self.name[3:]}")' in [cell.source for cell in lesson.cells]
+
     def test_ends_with_a_summary_and_the_way_on(self, lesson):
         lesson.says("## Summary", "Further reading", f"../exercises/{self.name}/{self.name}.ipynb")

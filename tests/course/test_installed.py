@@ -50,7 +50,7 @@ def floatlab(request, environment, tmp_path_factory):
 def test_start_serves_the_whole_course(floatlab, tmp_path):
     with started_course(tmp_path, [floatlab]) as address, urllib.request.urlopen(address) as page:
         assert b"JupyterLab" in page.read()
-    assert len(list(tmp_path.rglob("*.ipynb"))) == 1 + 3 * len(ASSIGNMENTS)
+    assert len(list(tmp_path.rglob("*.ipynb"))) == 2 + 3 * len(ASSIGNMENTS)
     assert "not started" in run(floatlab, "progress", cwd=tmp_path)
 
 

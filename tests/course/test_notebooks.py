@@ -38,7 +38,7 @@ def test_links_lead_somewhere(path):
 
 def test_each_lesson_has_an_assignment_and_tests():
     lessons = [path.stem for path in sorted(ROOT.glob("notebooks/*.ipynb"))]
-    assert lessons[1:] == ASSIGNMENTS
+    assert lessons == ["00_primer", "00_start_here", *ASSIGNMENTS]
     for name in lessons:
         assert f'"{name}"' in (ROOT / f"tests/lessons/test_{name[3:]}.py").read_text("utf-8")
 

@@ -50,6 +50,18 @@ class TestBias(LessonTests):
         errors, bound = rounding_errors(fl.E4M3).panels[1].marks
         assert 0.9 * bound.at < errors.y.max() <= bound.at == 100 * 2**-4
 
+    def test_the_same_relative_error(self, lesson):
+        lesson.says("stores 17 as {:g}, and 34 as {:g}".format(*fl.round_to([17, 34], fl.E4M3)))
+        lesson.says(f"about {1 / 17:.0%}", f"here {fl.E4M3.eps / 2:.2%}")
+
+    def test_three_ways_to_store_a_power(self, lesson):
+        signed, twos, biased = (
+            " | ".join(str(reading(field)) for field in range(8))
+            for reading in explore.READINGS.values()
+        )
+        lesson.says(f"sign bit | {signed.replace('3 | 0', '3 | -0')} |")
+        lesson.says(f"complement | {twos} |", f"bias of 3 | {biased} |")
+
     def test_losing_count(self, lesson):
         def stall(fmt):
             return next(2**k for k in range(60) if fl.round_to(2**k + 1, fmt) == 2**k)
@@ -60,7 +72,7 @@ class TestBias(LessonTests):
     def test_the_limits(self, lesson):
         half = np.finfo(np.float16)
         lesson.says(f"from {half.minexp} to {half.maxexp - 1}", f"1 × {power(half.minexp)}")
-        lesson.says(f"is {2**16 - float(half.max):g}, which gives {half.max:g}")
+        lesson.says(f"{2**16} - {2**16 - float(half.max):g} = {half.max:g}")
         lesson.says(f"steps are {fl.BF16.eps / fl.FP16.eps:g} times as long")
         lesson.says(f"{fl.BF16.max / fl.FP16.max / 1e33:.0f} × {power(33, 10)} times")
         lesson.says(f"{binades(fl.BF16)} against {binades(fl.FP16)}")
@@ -88,6 +100,8 @@ class TestBias(LessonTests):
         assert fl.encode(2, fl.FP16) < fl.encode(-1, fl.FP16) < fl.encode(-2, fl.FP16)
 
     def test_log2_is_caught_out(self, lesson):
+        significand, exponent = math.frexp(40)
+        lesson.says(f"gives {significand} × {power(exponent)}", f"{math.log2(1000):.2f} for 1000")
         assert lesson["x"] < 2**10
         assert math.floor(math.log2(lesson["x"])) == math.frexp(lesson["x"])[1] == 10
         assert "our power is 9\nlog2 rounded down is 10" in lesson.printed

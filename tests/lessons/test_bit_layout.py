@@ -29,6 +29,21 @@ class TestBitLayout(LessonTests):
         assert fl.round_to(-11, fl.E4M3) == -11
         assert lesson.printed.count(f"{lesson['byte']:08b}") == 2
 
+    def test_reading_the_first_pattern(self, lesson):
+        _, exponent, fraction = fl.split_fields(fl.encode(1.5, fl.E4M3), fl.E4M3)
+        lesson.says(f"page, {bits(1.5, fl.E4M3)}", f"{exponent} - 7 = 0", f"1 + {fraction}/8")
+
+    def test_hexadecimal_and_masks(self, lesson):
+        code, byte = int(np.float16(1.5).view(np.uint16)), lesson["byte"]
+        lesson.says(f"The code {code}", f"this is `0x{code:X}`", " | ".join(f"{code:X}"))
+        lesson.says(" | ".join(f"`{int(digit, 16):04b}`" for digit in f"{code:X}"))
+        lesson.says(f"leaves `{byte >> 2:b}`", f"of those: `{(byte >> 2) & 0b1111:b}`")
+
+    def test_few_terms_are_in_bold(self, lesson):
+        terms = set(re.findall(r"\*\*([a-zA-Z][^*]*\w)\*\*", lesson.prose))
+        assert "significand" in terms
+        assert len(terms) <= 13
+
     def test_scientific_notation(self, lesson):
         for x in (6.5, 0.375, 40, 0.1):
             half, exponent = math.frexp(x)
@@ -48,6 +63,7 @@ class TestBitLayout(LessonTests):
 
     def test_ties(self, lesson):
         lesson.says("{:g}, {:g} and {:g}.".format(*fl.round_to([17, 19, 21], fl.E4M3)))
+        lesson.says(f"{(31.5 - 16) / fl.spacing(16, fl.E4M3)} steps above 16")
         assert "Carry" in repr(fl.explain(31.5, fl.E4M3))
 
     def test_the_five_formats(self, lesson):

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from lesson_kit import LessonTests
 
 
 def scaler_figures(explorer, **settings):
-    """The skipped steps that the scaler's explorer draws, and the scale at each step."""
+    """The skipped updates that the scaler's explorer draws, and the scale over time."""
     _, scales, skipped = explorer.set(**settings).chart.panels[0].marks
     return skipped.x, scales.y
 
@@ -25,7 +26,7 @@ class TestLossScaling(LessonTests):
         assert lesson["fp16"].final_loss == pytest.approx(1, abs=0.01)
         assert max(lesson[run].final_loss for run in ("fp32", "scaled", "dynamic")) < 0.5
         assert 0 < lesson["dynamic"].skipped.sum() < 20
-        lesson.says("end below 0.5", f"only {len(lesson['dynamic'].losses)} steps")
+        lesson.says("end below 0.5", f"only {len(lesson['dynamic'].losses)} training steps")
 
     def test_the_network(self, lesson):
         inputs, *_, outputs = network.WIDTHS
@@ -60,6 +61,26 @@ class TestLossScaling(LessonTests):
         assert lesson["back"] != lesson["x"]
         assert lesson["through_the_layers"](2e-3) == 0 < lesson["through_the_layers"](2e-3 * 4096)
 
+    def test_unscaling_in_fp16_loses_the_gradient(self, lesson):
+        assert lesson["carried"] / 4096 == 0 < lesson["carried"].astype(np.float32) / 4096
+
+    def test_the_pytorch_recipe_unscales_before_it_clips(self, lesson):
+        torch = pytest.importorskip("torch")
+        (recipe,) = re.findall(r"(?s)```python\n(.*?)```", "\n".join(lesson.texts))
+        model = torch.nn.Linear(2, 1, bias=False)
+        torch.nn.init.zeros_(model.weight)
+        names = {
+            "torch": torch,
+            "model": model,
+            "optimizer": torch.optim.SGD(model.parameters(), lr=1),
+            "scaler": torch.amp.GradScaler("cpu", init_scale=1024),
+            "loss_function": lambda outputs, _: outputs.float().sum(),
+            "inputs": torch.tensor([[6.0, 8.0]]),  # and so is the gradient
+            "targets": None,
+        }
+        exec(recipe.replace("cuda", "cpu"), names)
+        lesson.says("becomes ({:.1f}, {:.1f})".format(*(-model.weight[0]).tolist()))
+
     def test_the_histograms(self, lesson):
         gradients = first_gradients()
         sizes = np.abs(np.concatenate([gradients.parameters, *map(np.ravel, gradients.outputs)]))
@@ -82,10 +103,10 @@ class TestLossScaling(LessonTests):
 
     def test_the_scalers_rules(self, lesson):
         default = DynamicScaler()
-        lesson.says(f"Start at {default.scale:g}", f"After {default.growth_interval} good steps")
+        lesson.says(f"Start at {default.scale:g}", f"After {default.growth_interval} good training")
         assert "overflow  scale 512" in lesson.printed
         assert "scale 2048" not in lesson.printed
-        lesson.says(f"17 bad steps in a row, the scale is {lesson['scaler'].scale}")
+        lesson.says(f"17 overflows in a row, the scale is {lesson['scaler'].scale}")
 
     def test_the_scaler_over_time(self, lesson):
         explorer = lesson.explorers[2]

@@ -23,6 +23,16 @@ def softmax_works(top, shift=False, fmt=fl.FP16):
     return np.allclose(result(explore.softmax_stages, top, shift, fmt=fmt), right, rtol=0.01)
 
 
+def pytorchs_second_moment(dtype):
+    torch = pytest.importorskip("torch")
+    weight = torch.zeros(1, dtype=getattr(torch, dtype), requires_grad=True)
+    optimizer = torch.optim.Adam([weight])
+    for gradient in [1] * 5000 + [0.01] * 5000:
+        weight.grad = torch.full_like(weight, gradient)
+        optimizer.step()
+    return optimizer.state[weight]["exp_avg_sq"].item()
+
+
 class TestOverflowUnderflow(LessonTests):
     name = "04_overflow_underflow"
 
@@ -64,12 +74,16 @@ class TestOverflowUnderflow(LessonTests):
         lesson.says(f"At {high:g} times, which is ({3 * high:g}, {4 * high:g})")
         lesson.says(f"their sum, {25 * high**2:g}")
         lesson.says(f"lost at ({3 * low:.5f}, {4 * low:.5f})")
+        _, shrunk, _, _, root, back = stages(explore.length_stages, high, True)
+        lesson.says("gives ({:g}, {:g})".format(*shrunk), f"is {root}", f"again gives {back:g}")
         roots = fl.all_values(fl.FP16)
         lesson.says(f"From {roots[np.isinf(lesson['half'].multiply(roots, roots))][0]:g} up")
         for size in sizes:
             assert result(explore.length_stages, size, True) == pytest.approx(5 * size, rel=0.02)
 
     def test_softmax(self, lesson):
+        weights = np.exp([0, 1, 2])
+        lesson.says(f"{weights[1]:.1f} and {weights[2]:.1f}, and their total is {sum(weights):.1f}")
         lesson.says(f"Only to {max(filter(softmax_works, range(30)))}.")
         assert np.isfinite(stages(explore.softmax_stages, 11, False)[1]).all()
         assert not result(explore.softmax_stages, 11, False).any()
@@ -101,6 +115,37 @@ class TestOverflowUnderflow(LessonTests):
         for fmt in (fl.BF16, fl.FP32):
             updates = [result(explore.adam_stages, g, 1e-8, fmt=fmt) for g in (0, 1e-4, 1000)]
             assert updates == pytest.approx([0, 1, 1], rel=0.01)
+
+    def test_adams_average_sticks_in_bf16_as_pytorchs_does(self, lesson):
+        wide, narrow = (pytorchs_second_moment(name) for name in ("float32", "bfloat16"))
+        lesson.says(f"climbs to {narrow}, and never", f"ends at {wide:.4f}")
+        lesson.says(f"about {math.sqrt(narrow / wide):.0f} times too small")
+        assert f"FP32  after the gradients of 0.01: {wide:.4f}" in lesson.printed
+        for gradient in (1, 0.01):
+            assert f"BF16  after the gradients of {gradient}: {narrow:.4f}" in lesson.printed
+        below, above = fl.spacing([0.49, 0.5], fl.BF16)
+        lesson.says(f"about {below:.3f} below it and {above:.3f} above")
+
+    def test_pytorchs_functions_avoid_the_bugs_and_a_formula_does_not(self, lesson):
+        torch = pytest.importorskip("torch")
+        x = torch.tensor(lesson["token"]).half()
+        right = lesson["rms_norm"](lesson["token"], lesson["single"])
+        assert np.allclose(torch.nn.functional.rms_norm(x, x.shape), right, rtol=0.01, atol=1e-5)
+        assert torch.cosine_similarity(x, x, dim=0) == 1
+        assert torch.linalg.norm(x).item() == pytest.approx(x.double().norm().item(), rel=1e-3)
+        ones = torch.ones(3000).half()
+        assert ones.sum() == ones.cumsum(0)[-1] == 3000
+        assert torch.tensor([10, 11, 12]).half().softmax(0).isfinite().all()
+        assert not (x / (x * x).mean().sqrt()).any()
+        lesson.says("`x / (x * x).mean().sqrt()` stores the squares in FP16")
+
+    def test_numpy_means_something_else_by_underflow(self, lesson):
+        lesson.says(f"Ours is {fl.FP16.smallest_normal / 2**-25:g} times lower")
+        assert "underflow\nstored:  [5.e-05]\nNumPy reports underflow\nweights" in lesson.printed
+        with np.errstate(under="raise"):
+            np.array([2.0**-20, 6.2e-5]).astype(np.float16)  # one is exact, and one is normal
+            with pytest.raises(FloatingPointError):
+                np.array([5e-5]).astype(np.float16)
 
     def test_the_table_names_each_trouble(self):
         table = explore.stage_by_stage(explore.adam_stages, fl.FP16, gradient=1e-5, epsilon=1e-7)

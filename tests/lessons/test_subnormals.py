@@ -2,6 +2,7 @@ import itertools
 import math
 
 import numpy as np
+import pytest
 
 import floatlab as fl
 from floatlab.explorers import subnormals as explore
@@ -39,6 +40,26 @@ class TestSubnormals(LessonTests):
         lesson.says(f"hole is {fl.FP16.smallest_normal / fl.FP16.smallest_subnormal:g} steps")
         assert not any(is_lost(a, b, True) for a, b in itertools.combinations(values[:9], 2))
         lesson.says("{}, {}, {} and {}.".format(*(value / 2 for value in values[:4])))
+
+    def test_a_subnormal_of_the_toy_format(self, lesson):
+        lesson.says(f"1/4 × 1/4, or {fl.decode(1, TOY)}")
+        lesson.says("would be {}, {} and {},".format(*fl.decode([1, 2, 3], TOY) / 2))
+        kept = explore.significant_bits(lesson["a"] - lesson["b"], fl.FP16)
+        lesson.says(f"has {kept} of them")
+
+    def test_pytorchs_switch_flushes_every_format_but_fp16(self, lesson):
+        torch = pytest.importorskip("torch")
+        types = (torch.float64, torch.float32, torch.bfloat16, torch.float16)
+        normals = [torch.tensor(torch.finfo(each).smallest_normal, dtype=each) for each in types]
+        assert all(value / 2 > 0 for value in normals)
+        if not torch.set_flush_denormal(True):
+            pytest.skip("this processor cannot flush")
+        try:
+            halves = [value / 2 for value in normals]
+        finally:
+            torch.set_flush_denormal(False)
+        assert [value.item() for value in halves] == [0, 0, 0, 2**-15]
+        lesson.says("It flushes FP64, FP32 and BF16, but *not* FP16")
 
     def test_fading(self, lesson):
         lesson.says(f"about {2**-24 * 1e8:.0f} × {power(-8, 10)}", f"{1e-7 * 2**24:.2f} steps")

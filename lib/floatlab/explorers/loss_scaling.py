@@ -46,7 +46,7 @@ def training_curves(*runs: Run) -> Explorer:
 
 
 def inside_a_run(runs: Sequence[Run], chosen: int, step: int) -> tuple[Chart, Markup]:
-    """All the loss curves, beside the gradients that one run lost at one step."""
+    """All the loss curves, beside the gradients that one run lost at one training step."""
     run = runs[chosen]
     zeros = 100 * run.zero_gradients[step]
     layers = np.arange(1, len(zeros) + 1)
@@ -61,7 +61,7 @@ def inside_a_run(runs: Sequence[Run], chosen: int, step: int) -> tuple[Chart, Ma
     )
     cut_off = int((zeros == 100).sum())
     words = (
-        f"{run.name}, step {step}: the loss is {run.losses[step]:.3f}. "
+        f"{run.name}, training step {step}: the loss is {run.losses[step]:.3f}. "
         f"Layers that get no gradient at all: {cut_off} of {len(zeros)}."
     )
     curves = loss_panel(runs, Rule(step, style=GREY), from_zero=True)
@@ -76,7 +76,7 @@ def gradients_under_a_scale() -> Explorer:
     sizes = {name: Magnitudes(group) for name, group in groups.items()}
     together = Magnitudes(np.concatenate([group.ravel() for group in groups.values()]))
     return Explorer(
-        "The first step's gradients in FP16",
+        "The first gradients in FP16",
         partial(gradients_in_fp16, sizes, together),
         exponent=Slider("Loss scale", range(33), 0, power),
         flush=Toggle("Flush to zero"),
@@ -105,9 +105,9 @@ def gradients_in_fp16(
 
 
 def scaler_over_time(run: Run) -> Explorer:
-    """Replays the gradients that `run` recorded, which should be a run that skipped no steps."""
+    """Replays the gradients that `run` recorded, which should be a run that skipped nothing."""
     return Explorer(
-        "A dynamic scaler, step by step",
+        "A dynamic scaler at work",
         lambda start, interval: scaler_at_work(run.peaks, DynamicScaler(2**start, interval)),
         start=Slider("Starting scale", range(0, 33, 2), 16, power),
         interval=Slider("Growth interval", [1, 2, 5, 10, 20, 50, 100, 200, 500, 2000], 50),
@@ -126,12 +126,12 @@ def scaler_at_work(peaks: Floats, scaler: DynamicScaler) -> tuple[Chart, Markup]
     marks = [
         Line(steps, ceiling, width=1, label="the ceiling", style=GREY),
         Line(steps, scales, steps=True, label="the scale in use", style=BLUE),
-        Points(steps[skipped], scales[skipped], size=4, label="skipped step", style=RED),
+        Points(steps[skipped], scales[skipped], size=4, label="skipped update", style=RED),
     ]
     words = (
-        f"Skipped steps: {skipped.sum()} of {len(peaks)} ({skipped.mean():.1%}). On a typical "
-        f"step, the ceiling is {np.median(ceiling / scales):,.1f} times the scale in use."
+        f"Skipped updates: {skipped.sum()} of {len(peaks)} ({skipped.mean():.1%}). Typically, "
+        f"the ceiling is {np.median(ceiling / scales):,.1f} times the scale in use."
     )
     powers = tuple((2.0**k, power(k)) for k in range(0, 33, 8))
     panel = Panel(steps_axis(len(peaks)), Axis("loss scale", 0.5, 2.0**34, 2, powers), marks)
-    return Chart(panel, alt=f"The loss scale against step. {words}"), html.paragraph(words)
+    return Chart(panel, alt=f"The loss scale against training step. {words}"), html.paragraph(words)
