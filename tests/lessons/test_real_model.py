@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -7,13 +8,20 @@ import pytest
 import floatlab as fl
 from floatlab.checks.catalogue import find
 from floatlab.explorers.real_model import ALPHAS, protected_errors
-from floatlab.models import sample
+from floatlab.models import recorded, sample
 from floatlab.models.measures import output_error
 from floatlab.models.survey import survey
+from floatlab.views.chart import Line
+from floatlab.views.real_model import stream_peaks
 from hub_mock import dead_port, run_python
-from lesson_kit import LessonTests, run_lesson
+from lesson_kit import ROOT, LessonTests, run_lesson
 
 INT4 = ["int4, per tensor", "int4, per channel", "int4, groups of 128", "int4, groups of 32"]
+NUMBER = re.compile(r"\d[\d,.]*")
+
+
+def numbers(text):
+    return [float(number.replace(",", "")) for number in NUMBER.findall(text)]
 
 
 class TestRealModel(LessonTests):
@@ -131,13 +139,37 @@ class TestRealModel(LessonTests):
     def test_activation_aware(self, online):
         online.says(f"From {online['results'][INT4[2]].perplexity:.0f} to {online['aware']:.0f},")
 
+    def test_the_recording_is_what_the_lesson_computes(self, online):
+        """If this fails, run scripts/record_real_model.py. CPUs differ in the last digits."""
+        assert recorded.LABEL not in online.printed
+        assert recorded.rises() == pytest.approx(online["rises"], abs=0.005)
+        assert list(recorded.results()) == list(online["results"])
+        for name, (nbytes, perplexity, wrote) in recorded.results().items():
+            computed = online["results"][name]
+            assert (nbytes, wrote[:12]) == (computed.nbytes, computed.wrote[:12])
+            assert perplexity == pytest.approx(computed.perplexity, rel=0.01)
+        for printed in json.loads(recorded.PATH.read_bytes())["printed"].values():
+            shape = NUMBER.sub("@", printed)
+            found = re.search(re.escape(shape).replace("@", NUMBER.pattern), online.printed)
+            assert found, printed
+            assert numbers(found[0]) == pytest.approx(numbers(printed), rel=0.01)
+
+    def test_the_recorded_stream_gives_the_same_chart(self, online):
+        seen = online["model"].activations(online["tokens"])
+        charts = [stream_peaks(each) for each in (seen, recorded.stream())]
+        computed, replayed = (
+            np.array([mark.y for mark in chart.panels[0].marks if isinstance(mark, Line)])
+            for chart in charts
+        )
+        assert replayed == pytest.approx(computed, rel=0.01)
+
 
 def test_the_example_of_an_int8_layer():
     given = map(np.array, ([[254.0, 1]], [[63.5, 127]], [2.0, 1]))
     assert find("int8_layer")[1].reference(*given).tolist() == [[16256]]
 
 
-def test_with_no_network_it_says_so_and_runs_to_the_end(tmp_path):
+def test_with_no_network_it_says_so_and_shows_the_recording(tmp_path):
     code = (
         f"import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r}); import lesson_kit\n"
         "lesson = lesson_kit.Lesson('12_real_model')\n"
@@ -146,5 +178,8 @@ def test_with_no_network_it_says_so_and_runs_to_the_end(tmp_path):
     with dead_port() as port:
         run = run_python(port, tmp_path, "-c", code)
     assert run.returncode == 0, run.stderr
-    assert run.stderr.startswith("2 ")
+    assert run.stderr.startswith("3 ")
+    cells = json.loads((ROOT / "notebooks/12_real_model.ipynb").read_bytes())["cells"]
+    replaying = [cell for cell in cells if re.search(r"recorded\.\w+\(", "".join(cell["source"]))]
+    assert run.stderr.count(recorded.LABEL) == len(replaying) > 0
     assert "The model is not loaded: cannot reach the Hugging Face hub" in run.stderr

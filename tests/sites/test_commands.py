@@ -116,15 +116,45 @@ def test_an_installed_wheel_builds_the_same_zip(course, unpacked, installed):
     assert contents == {name: path.read_bytes() for name, path in files(unpacked).items()}
 
 
+def test_an_installed_wheel_builds_a_site_with_what_the_zip_has(course, unpacked, installed):
+    installed("floatlab", "release", FIRST, "--course", course.root, "--web", "site")
+    site = files(installed.home / "site")
+    in_zip = {name for name in files(unpacked) if name.endswith(".ipynb")}
+    in_lite = files(installed.home / "site/lite/files")
+    assert {name for name in in_lite if name.endswith(".ipynb")} == in_zip
+    assert len([name for name in site if name.startswith("colab/")]) == len(in_zip) + 1
+    for name in (f"lite/files/exercises/{FIRST}/{FIRST}.ipynb", f"colab/{FIRST}_exercises.ipynb"):
+        assert TERM in site[name].read_text(encoding="utf-8")
+
+    published = {name: path.read_bytes() for name, path in site.items()}
+    with zipfile.ZipFile(site[json.loads(published["web.json"])["wheel"]]) as wheel:
+        published |= {name: wheel.read(name) for name in wheel.namelist()}
+    for name, content in published.items():
+        assert course.secret_seed.encode() not in content, name
+        assert not (name.endswith(".ipynb") and b"BEGIN SOLUTION" in content), name
+        assert "99_not_yet" not in name
+
+
+@pytest.mark.parametrize("name", ["index.html", "lite/notes.txt"])
+def test_a_site_is_not_built_over_the_users_files(course, tmp_path, capsys, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    for folder in (tmp_path, tmp_path / name):
+        assert main(["release", FIRST, "--course", str(course.root), "--web", str(folder)]) == 1
+        assert str(folder) in capsys.readouterr().err
+    assert {name: path.read_text() for name, path in files(tmp_path).items()} == {name: "mine"}
+
+
+@pytest.mark.parametrize("form", ["--out", "--web"])
 @pytest.mark.parametrize("leak", ["secret seed", "BEGIN SOLUTION"])
-def test_a_leak_stops_the_release(course, unpacked, tmp_path, capsys, leak):
+def test_a_leak_stops_the_release(course, unpacked, tmp_path, capsys, leak, form):
     copy = Course.open(shutil.copytree(course.root, tmp_path / "copy"))
     released = copy.root / "notebooks" / f"{FIRST}.ipynb"
     notebook = json.loads(released.read_bytes())
     notebook["cells"][0]["source"] = copy.secret_seed if leak == "secret seed" else f"### {leak}"
     released.write_text(json.dumps(notebook))
     out = tmp_path / "leak.zip"
-    assert main(["release", FIRST, "--course", str(copy.root), "--out", str(out)]) == 1
+    assert main(["release", FIRST, "--course", str(copy.root), form, str(out)]) == 1
     assert leak in capsys.readouterr().err
     assert not out.exists()
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,6 +19,10 @@ NO_NETWORK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # A page that is left drops its downloads.
+            super().handle()
 
 
 @contextlib.contextmanager
@@ -44,20 +47,12 @@ def offline_browser():
         browser.close()
 
 
-def expose_app(site):
-    """Make a built site set `window.jupyterapp`, through which `Lite` reads and runs cells."""
-    path = site / "lite" / "jupyter-lite.json"
-    settings = json.loads(path.read_bytes())
-    settings["jupyter-config-data"]["exposeAppInBrowser"] = True
-    path.write_text(json.dumps(settings))
-
-
 class Lite:
     """A new visitor's tab. `elsewhere` lists what it has asked of any other server."""
 
     def __init__(self, browser, **options):
         self.page = browser.new_context(**options).new_page()
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(60_000)
         self.elsewhere = []
         self.page.context.on("request", self._note_request)
 
@@ -74,7 +69,7 @@ class Lite:
         self.page.wait_for_function(
             """(path) => {
                 const panel = window.jupyterapp?.shell.currentWidget;
-                return panel?.context?.path === path && panel.sessionContext.isReady;
+                return panel?.context?.path === path && panel.sessionContext.session?.kernel?.id;
             }""",
             arg=notebook,
         )
@@ -107,6 +102,21 @@ class Lite:
             panel.model.fromJSON({ ...content, metadata: panel.model.metadata });
             """,
             notebook,
+        )
+
+    def answer_every_assignment(self):
+        """Save each worked solution over its exercises."""
+        self.on_panel(
+            """
+            const { contents } = jupyterapp.serviceManager;
+            const folders = await contents.get("solutions", argument);
+            for (const { path: folder, name } of folders.content) {
+                const { content } = await contents.get(`${folder}/${name}.ipynb`, argument);
+                const notebook = { type: "notebook", format: "json", content };
+                await contents.save(`exercises/${name}/${name}.ipynb`, notebook);
+            }
+            """,
+            {"content": True},
         )
 
     def run_all(self):

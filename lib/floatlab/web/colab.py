@@ -22,7 +22,8 @@ INSTALL_CELL = """\
 def install_floatlab(site="{site}"):
     import importlib.util, json, sys, urllib.request
 
-    if not importlib.util.find_spec("floatlab"):
+    found = importlib.util.find_spec("floatlab")
+    if not (found and found.origin):  # a mere folder of that name has no origin
         wheel = json.load(urllib.request.urlopen(site + "{manifest}"))["wheel"]
         get_ipython().run_line_magic("pip", f"install --quiet {{site}}{{wheel}}")
         importlib.invalidate_caches()

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from http.client import HTTPException
 from pathlib import Path
 
+import filelock
 from platformdirs import user_cache_path
 
 from floatlab.errors import InputError
@@ -37,18 +38,9 @@ LINUX_PLATFORM = "manylinux2014_x86_64"
 def pyodide_archive() -> Path:
     """The npm package. It is a plain .tgz, so nobody needs npm to get it."""
     path = user_cache_path("floatlab") / f"pyodide-{PYODIDE_VERSION}.tgz"
-    if path.is_file() and _is_pyodide(path.read_bytes()):
-        return path
-    registry = _npm_registry().rstrip("/")
-    advice = "check the network, or set NPM_CONFIG_REGISTRY to a mirror of the npm registry"
-    try:
-        with urllib.request.urlopen(f"{registry}/pyodide/-/{path.name}", timeout=60) as response:
-            content = response.read()
-    except (OSError, HTTPException, ValueError) as error:
-        raise InputError(f"cannot download Pyodide ({error}); {advice}") from None
-    if not _is_pyodide(content):
-        raise InputError(f"the registry's {path.name} is not the published one; {advice}")
-    write_whole(path, content)
+    with _one_build_at_a_time(path):
+        if not (path.is_file() and _is_pyodide(path.read_bytes())):
+            write_whole(path, _download_pyodide(path.name))
     return path
 
 
@@ -56,11 +48,29 @@ def browser_wheels() -> list[Path]:
     """A wheel that Pyodide can load for each line of wheels.txt."""
     pins = [line for line in PINS.read_text().splitlines() if line and line[0] != "#"]
     folder = user_cache_path("floatlab") / f"wheels-{digest(str(pins).encode())[:16]}"
-    if len(list(folder.glob("*.whl"))) != len(pins):
-        with tempfile.TemporaryDirectory() as work:
+    with _one_build_at_a_time(folder), tempfile.TemporaryDirectory() as work:
+        if len(list(folder.glob("*.whl"))) != len(pins):
             for wheel in _download_wheels(pins, Path(work)):
                 write_whole(folder / wheel.name, wheel.read_bytes())
     return sorted(folder.glob("*.whl"))
+
+
+def _one_build_at_a_time(cached: Path) -> filelock.BaseFileLock:
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    return filelock.FileLock(f"{cached}.lock")
+
+
+def _download_pyodide(name: str) -> bytes:
+    registry = _npm_registry().rstrip("/")
+    advice = "check the network, or set NPM_CONFIG_REGISTRY to a mirror of the npm registry"
+    try:
+        with urllib.request.urlopen(f"{registry}/pyodide/-/{name}", timeout=60) as response:
+            content = response.read()
+    except (OSError, HTTPException, ValueError) as error:
+        raise InputError(f"cannot download Pyodide ({error}); {advice}") from None
+    if not _is_pyodide(content):
+        raise InputError(f"the registry's {name} is not the published one; {advice}")
+    return content
 
 
 def _is_pyodide(content: bytes) -> bool:

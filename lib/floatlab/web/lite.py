@@ -5,21 +5,21 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from floatlab.errors import InputError
 from floatlab.storage import write_whole
 from floatlab.web.downloads import browser_wheels
+from floatlab.web.kernel import KERNEL, kernel_extension, kernel_wheels
 from floatlab.web.pyodide import package_name, write_pyodide
-from floatlab.web.wheel import write_pure_wheel
 
 PYODIDE_FOLDER = "static/pyodide"  # JupyterLite looks here before it turns to a CDN
-KERNEL = "@jupyterlite/pyodide-kernel-extension"
-# Their JavaScript comes from the wheels that the kernel loads, so that the two halves match.
-WIDGET_PACKAGES = ("anywidget", "jupyterlab-widgets")
-LAB_SETTINGS = Path(__file__).parents[1] / "study" / "lab_settings"
+JAVASCRIPT_ONLY = "jupyterlab-widgets"
+# Their JavaScript comes from the pinned wheels, so that it matches the Python half.
+WIDGET_PACKAGES = ("anywidget", JAVASCRIPT_ONLY)
+STYLE = Path(__file__).parents[1] / "study" / "lab_settings" / "custom.css"
+SCRIPT = Path(__file__).parent / "templates" / "lite.js"
 
 
 def require_jupyterlite() -> None:
@@ -32,42 +32,21 @@ def require_jupyterlite() -> None:
 
 def write_lite(out: Path, contents: Mapping[str, bytes], learners_wheel: Path) -> None:
     """`contents` are the files that a learner sees, by their paths."""
-    kernel = _kernel_extension()
     downloaded = browser_wheels()
     widgets = [wheel for wheel in downloaded if package_name(wheel) in WIDGET_PACKAGES]
-    wheels = [wheel for wheel in downloaded if package_name(wheel) != "jupyterlab-widgets"]
-    wheels += [learners_wheel, *_kernel_wheels(kernel)]
+    extensions = [kernel_extension(), *widgets]
+    wheels = [wheel for wheel in downloaded if package_name(wheel) != JAVASCRIPT_ONLY]
     with tempfile.TemporaryDirectory() as work:
         source = Path(work)
         for name, content in contents.items():
             write_whole(source / "files" / name, content)
-        wheels.append(_empty_jedi(source))
+        wheels += [learners_wheel, *kernel_wheels(source)]
         write_pyodide(source / PYODIDE_FOLDER, wheels)
         _write_json(source / "jupyter-lite.json", _page_settings(wheels))
         _write_json(source / "overrides.json", _lab_settings())
-        _write_json(source / "jupyter_lite_config.json", _build_settings(out, [kernel, *widgets]))
+        _write_json(source / "jupyter_lite_config.json", _build_settings(out, extensions))
         _run_jupyterlite(source)
-    _add_style(out)
-
-
-def _kernel_extension() -> Path:
-    files = metadata.files("jupyterlite-pyodide-kernel") or ()
-    manifest = next(file for file in files if file.match(f"labextensions/{KERNEL}/package.json"))
-    return Path(str(manifest.locate())).resolve().parent
-
-
-def _kernel_wheels(kernel: Path) -> list[Path]:
-    wheels = sorted(kernel.glob("static/pypi/*.whl"))
-    return [wheel for wheel in wheels if package_name(wheel) != "widgetsnbextension"]
-
-
-def _empty_jedi(folder: Path) -> Path:
-    """The kernel insists on a package of this name, but IPython completes names without it.
-
-    The real one would be a fifth of what a learner downloads.
-    """
-    fields = b"Metadata-Version: 2.1\nName: jedi\nVersion: 0\n"
-    return write_pure_wheel(folder, "jedi-0", {"jedi-0.dist-info/METADATA": fields})
+    _add_style_and_script(out / "lab" / "index.html")
 
 
 def _build_settings(out: Path, extensions: Sequence[Path]) -> dict[str, object]:
@@ -94,6 +73,10 @@ def _page_settings(wheels: Sequence[Path]) -> dict[str, object]:
         "jupyter-lite-schema-version": 0,
         "jupyter-config-data": {
             "appName": "floatlab",
+            "exposeAppInBrowser": True,  # as window.jupyterapp, for lite.js
+            # Open tabs are forgotten. Each would start a Python of its own at the next visit.
+            "enableMemoryStorage": True,
+            "workspacesStorageDrivers": ["memoryStorageDriver"],
             "litePluginSettings": {f"{KERNEL}:kernel": kernel},
         },
     }
@@ -103,6 +86,7 @@ def _lab_settings() -> dict[str, object]:
     return {
         "@jupyterlab/apputils-extension:themes": {"adaptive-theme": True},
         "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 5},
+        "@jupyterlab/notebook-extension:tracker": {"kernelShutdown": True},  # as its tab closes
     }
 
 
@@ -117,9 +101,8 @@ def _run_jupyterlite(source: Path) -> None:
         raise RuntimeError(f"jupyter lite build failed:\n{run.stdout}\n{run.stderr}")
 
 
-def _add_style(out: Path) -> None:
-    """JupyterLite has no setting for a style sheet."""
-    page = out / "lab" / "index.html"
-    style = "".join(path.read_text(encoding="utf-8") for path in LAB_SETTINGS.rglob("*.css"))
-    html = page.read_text(encoding="utf-8")
-    write_whole(page, html.replace("</head>", f"<style>{style}</style></head>"))
+def _add_style_and_script(page: Path) -> None:
+    """JupyterLite has no setting for either."""
+    style, script = STYLE.read_text(encoding="utf-8"), SCRIPT.read_text(encoding="utf-8")
+    added = f'<style>{style}</style><script type="module">{script}</script>'
+    write_whole(page, page.read_text(encoding="utf-8").replace("</head>", f"{added}</head>"))
