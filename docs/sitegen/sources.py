@@ -32,7 +32,7 @@ def stage(target: Path, lessons: tuple[str, ...], frames: Path, repository: str 
     The explorers' pictures go in `frames`, as the lessons run.
     """
     lessons += ("01",)  # The front page leads to it.
-    notebooks = _starting(ROOT.glob("notebooks/[0-9]*.ipynb"), lessons)
+    notebooks = _in_reading_order(_starting(ROOT.glob("notebooks/[0-9]*.ipynb"), lessons))
     exercises = _starting(ROOT.glob("exercises/[0-9]*/[0-9]*.ipynb"), lessons)
     pages = sorted({*DOCS.glob("*.md"), *ROOT.glob("CHANGELOG.md")} - {DOCS / "index.md"})
     shown = {*notebooks, *exercises, *pages}
@@ -97,6 +97,11 @@ def _starting(paths: Iterable[Path], prefixes: tuple[str, ...]) -> list[Path]:
     return sorted(path for path in paths if path.name.startswith(prefixes))
 
 
+def _in_reading_order(lessons: Iterable[Path]) -> list[Path]:
+    """By name, except that "Start here" comes before the primer."""
+    return sorted(lessons, key=lambda path: (path != ROOT / FIRST_NOTEBOOK, path))
+
+
 def _write(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8")
 
@@ -131,7 +136,7 @@ def _linked(text: str, page: Path, shown: set[Path], lessons: tuple[str, ...], t
 
 def _lesson_table(titles: dict[Path, str]) -> str:
     rows = ["\n## Lessons\n\n| Lesson | Practice |\n|---|---|"]
-    for path in sorted(path for path in titles if path.parent.name == "notebooks"):
+    for path in _in_reading_order(path for path in titles if path.parent.name == "notebooks"):
         exercises = f"exercises/{path.stem}/{path.name}"
         practice = f"[Exercises&nbsp;{path.name[:2].lstrip('0')}]({exercises})"
         lesson = f"[{titles[path]}](notebooks/{path.name})"

@@ -57,7 +57,7 @@ def test_only_three_right_answers_let_you_skip_a_part(part, questions):
 def test_marks_wait_for_the_last_answer_and_explain_only_what_was_missed():
     assert "right" not in marked(1, "13", "10110", explore.UNANSWERED)
     words = marked(1, "13", "11010", "31")
-    assert words == "2 of 3 right. Read part 1.✗ 22 in binary: 10110. 22 is 16 + 4 + 2."
+    assert words == "2 of 3 right. Read part 1.✗ 22 in binary is 10110. 22 is 16 + 4 + 2."
 
 
 @pytest.mark.parametrize("part", [0, 7, "1"])
@@ -85,11 +85,11 @@ class TestPrimer(Runs):
     def test_binary(self, lesson):
         lesson.says(f"gives `{22:b}`", f"or `{44:b}`", f"`{50:b}` is 32 + 16 + 2 = 50")
         lesson.says(", ".join(f"`{n:b}`" for n in (5, 10, 20, 40)), f"is 63, or `{63:b}`")
-        lesson.says(" | ".join(power(k) for k in (10, 8, 4, 3)), f"{2**10} | {2**8} | 16 | 8")
+        lesson.says(*(f"{power(k)} is {2**k}" for k in (8, 10)))
         assert explore.draw_places(22).striptags().endswith("Bit0001011022 = 16 + 4 + 2")
 
     def test_hexadecimal(self, lesson):
-        lesson.says(*(f"| {digit:X} | `{digit:04b}` |" for digit in range(16)))
+        lesson.says(*(f"| {digit:X} is `{digit:04b}` |" for digit in range(16)))
         lesson.says(*(f"`0x{byte:X}` ({byte})" for byte in (255, 128, 127)), f"0x{0b1010_0101:X}")
         lesson.says(*(f"`{n:019_b}`".replace("_", " ") for n in (0x3555, 0x3C00)))
         assert f"0xB6 = 11 × 16 + 6 = {0xB6}" in explore.draw_hex_digits(11, 6)

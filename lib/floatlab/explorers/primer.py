@@ -174,7 +174,7 @@ def mark_answers(part: int, questions: tuple[Question, ...], **answers: str) -> 
     missed = [each for each, answer in zip(questions, given, strict=True) if answer != each.right]
     advice = f"Read part {part}." if missed else f"You can skip part {part}."
     verdict = html.strong(f"{len(given) - len(missed)} of {len(given)} right. {advice}")
-    mended = (html.with_code(f"✗ {each.text}: `{each.right}`. {each.reason}") for each in missed)
+    mended = (html.with_code(f"✗ {each.text} is `{each.right}`. {each.reason}") for each in missed)
     return html.join(map(html.paragraph, [verdict, *mended]))
 
 
@@ -272,6 +272,7 @@ def draw_broadcasting(shape: Shape) -> Markup:
     lined_up = (1,) * (GRID.ndim - b.ndim) + shape
     pairs = enumerate(zip(GRID.shape, lined_up, strict=True))
     verdicts = [html.paragraph(_axis_verdict(axis, *lengths)) for axis, lengths in pairs]
+    verdicts.insert(0, html.paragraph(f"Lined up from the right, b counts as {lined_up}."))
     arrays = [("x", GRID), ("b", b)]
     try:
         arrays += [("b, stretched", np.broadcast_to(b, GRID.shape)), ("x + b", GRID + b)]
