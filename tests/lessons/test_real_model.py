@@ -7,7 +7,7 @@ import pytest
 
 import floatlab as fl
 from floatlab.checks.catalogue import find
-from floatlab.explorers.real_model import ALPHAS, protected_errors
+from floatlab.explorers.real_model import ALPHAS, draw_frontier, protected_errors
 from floatlab.models import recorded, sample
 from floatlab.models.measures import output_error
 from floatlab.models.survey import survey
@@ -104,12 +104,30 @@ class TestRealModel(LessonTests):
         _, channel, wide, narrow = (score[name] for name in INT4)
         fp8 = "E4M3, per tensor"
         online.says(f"E4M3 stays at {score[fp8]}", f"millions to {channel}, {wide} and {narrow}")
-        online.says(f"from {mb[fp8]:.0f} MB to {mb['NF4']:.0f} MB")
-        online.says(f"perplexity from {score[fp8]} to {score['NF4']}")
-        online.says(f"last {mb['NF4'] - mb[INT4[0]]:.0f} MB")
-        online.says(f"through {score['MXFP4']}, {wide} and {channel}")
+        online.says(f"Below {mb[fp8]:.0f} MB", f"NF4, at {mb['NF4']:.1f} MB")
+        online.says(f"rises from {score[fp8]} to {score['NF4']}", f"through {wide} and {channel}")
         online.says(f"under {int(min(mb.values()))} MB", f"is {49152 * 576 * 2e-6:.0f} MB")
         assert sum(abs(size - mb["Q4_0"]) < 0.01 for size in mb.values()) == 4
+
+    def test_the_budgets_in_the_answer_are_the_explorers(self, lesson):
+        results = recorded.results()
+        for budget, name in ((162, "NF4"), (117, "NF4"), (116, "MXFP4")):
+            assert f">{name}<" in draw_frontier(results, budget)[1]
+        lesson.says("budget of 117 MB", f"MXFP4, with {results['MXFP4'].perplexity:.1f}")
+        assert 1.17 < results["NF4"].perplexity / results["BF16"].perplexity < 1.2
+        lesson.says("nearly a fifth")
+
+    def test_which_scales_can_be_built_into_the_stage_before(self, online):
+        def scales(part):
+            return np.abs(online["heard"][f"layers.11.{part}_proj"]).mean(axis=0) ** 0.5
+
+        for first, second in (("q", "k"), ("q", "v")):
+            assert np.array_equal(scales(f"self_attn.{first}"), scales(f"self_attn.{second}"))
+        assert np.array_equal(scales("mlp.gate"), scales("mlp.up"))
+        rows = len(online["model"].matrices["layers.11.self_attn.v_proj"])
+        online.says(f"{scales('self_attn.o').size} inputs come from only {rows} rows")
+        sharing = scales("self_attn.o").reshape(3, 3, 64)  # KV head, head that shares it, place
+        assert np.median(sharing.max(axis=1) / sharing.min(axis=1)) > 1.05
 
     def test_a_close_ranking_changes_with_the_text(self, online):
         story, bread = online["results"], online["rivals"]

@@ -1,4 +1,4 @@
-"""Lesson 12's explorers: a model's tensors, its quantized versions, and its loud channels."""
+"""Lesson 12's explorers: a model's tensors, its quantized versions, and loud input channels."""
 
 import os
 from collections.abc import Mapping
@@ -151,7 +151,7 @@ def draw_frontier(results: Mapping[str, Result], budget: int) -> tuple[Chart, Ma
 
 def protection() -> Explorer:
     return Explorer(
-        "Protecting the loud channels",
+        "Protecting the loud input channels",
         draw_protection,
         matrix=Choice("Matrix", {name: name for name in sample.MATRICES}),
         alpha=Slider("Alpha", ALPHAS, 0.0),
