@@ -7,13 +7,14 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from floatlab.checks.calls import Answer
+from floatlab.checks import report
+from floatlab.checks.calls import Answer, Unfinished
 from floatlab.checks.catalogue import find
 from floatlab.checks.exercise import Exercise, Question, Task
 from floatlab.checks.judge import judge_function, judge_value
 from floatlab.checks.local import LocalAnswer
 from floatlab.checks.personal import Draw, normalise_id
-from floatlab.checks.verdict import CannotCheck, CheckFailed, Verdict
+from floatlab.checks.verdict import CannotCheck, CheckFailed, Interrupted, Verdict
 from floatlab.errors import InputError
 from floatlab.views.hints import hint_ladder
 
@@ -52,7 +53,8 @@ def check(
         answer = LocalAnswer(answer, sys._getframe(1).f_globals)
     task = _task_named(name)[1]
     if isinstance(task, Exercise):
-        verdict = judge_function(task, answer, part, seed)
+        with _interruptible(task):
+            verdict = judge_function(task, answer, part, seed)
     elif (given := _given(task, student_id, term)) is None:
         verdict = Verdict(name, False, f"✗ {name}: {ASK_FOR_ID}", attempted=False)
     else:
@@ -63,6 +65,17 @@ def check(
     if not verdict.passed:
         raise CheckFailed(verdict)
     print(verdict.report)
+
+
+@contextmanager
+def _interruptible(exercise: Exercise) -> Iterator[None]:
+    """Turn an interrupt into a few lines, in place of a traceback through the library."""
+    try:
+        yield
+    except Unfinished as stopped:
+        raise Interrupted(f"{exercise.name}: {report.unfinished(exercise, stopped)}") from None
+    except KeyboardInterrupt:
+        raise Interrupted(f"{exercise.name}: interrupted.") from None
 
 
 class Asked:

@@ -4,6 +4,7 @@ The judge sees nothing else of an answer, so the function may live in another pr
 """
 
 import contextlib
+import inspect
 import io
 import traceback
 import warnings
@@ -26,6 +27,7 @@ OtherSequence = array | deque | UserList  # The rarer sequences of Python's own 
 
 MAX_DEPTH = 8
 MAX_TEXT = 400
+IN_THE_LINE = "in the line: "
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,29 @@ class Outcome:
     changed_input: bool = False
     printed: str = ""
     error_type: str = ""
+
+    @property
+    def message(self) -> str:
+        """The exception without the learner's line."""
+        return self.error.partition(f"\n{IN_THE_LINE}")[0]
+
+
+class SharedCases(tuple[Arguments, ...]):
+    """Cases that every answer will be given, so that it pays to prepare them only once."""
+
+
+class TimeIsUp(KeyboardInterrupt):
+    """Raised inside an answer that has run too long. `except Exception` does not catch it."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class Unfinished(KeyboardInterrupt):
+    """A call was cut short: by the time limit after `seconds`, or by an interrupt if that is 0."""
+
+    def __init__(self, case: Arguments, place: str, seconds: float) -> None:
+        self.case, self.place, self.seconds = case, place, seconds
 
 
 class Answer(ABC):
@@ -94,9 +119,16 @@ def plain(value: object, depth: int = 0) -> Any:
     return Other(type(value).__name__)
 
 
+class _Printout(io.StringIO):
+    """It keeps only the start, so that an endless loop that prints cannot fill the memory."""
+
+    def write(self, text: str) -> int:
+        return super().write(text) if self.tell() < MAX_TEXT else len(text)
+
+
 def call_cases(function: Callable[..., object], cases: Sequence[Arguments]) -> list[Outcome]:
     """Call `function` on a copy of each case. Nothing that it prints or warns gets out."""
-    output = io.StringIO()
+    output = _Printout()
     with (
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
@@ -113,6 +145,9 @@ def _call(function: Callable[..., object], case: Arguments, output: io.StringIO)
         value = plain(function(*arguments))
     except (Exception, SystemExit) as raised:
         error, error_type = _describe(raised, function), type(raised).__name__
+    except KeyboardInterrupt as stop:
+        seconds = stop.seconds if isinstance(stop, TimeIsUp) else 0
+        raise Unfinished(case, _own_line(stop, function), seconds) from None
     printed = ""
     if output.tell():
         output.seek(0)
@@ -146,11 +181,19 @@ def _unchanged(before: Any, after: Any) -> bool:
 
 
 def _describe(error: BaseException, function: Callable[..., object]) -> str:
-    """The exception, and the last line of the learner's own code that it passed through."""
     text = f"{type(error).__name__}: {error}".removesuffix(": ")[:MAX_TEXT]
-    own_globals = getattr(function, "__globals__", None)
-    own = [
-        step for step in traceback.walk_tb(error.__traceback__) if step[0].f_globals is own_globals
-    ]
+    return f"{text}\n{line}" if (line := _own_line(error, function)) else text
+
+
+def globals_of(function: Callable[..., object]) -> object:
+    """The names of the notebook that defined `function`, even under a decorator."""
+    return getattr(inspect.unwrap(function), "__globals__", None)
+
+
+def _own_line(error: BaseException, function: Callable[..., object]) -> str:
+    """The last line of the learner's own code that `error` passed through."""
+    own_globals = globals_of(function)
+    steps = traceback.walk_tb(error.__traceback__)
+    own = [(frame, number) for frame, number in steps if frame.f_globals is own_globals and number]
     line = traceback.StackSummary.extract(iter(own[-1:]))[0].line if own else ""
-    return f"{text}\nin the line: {line[:MAX_TEXT]}" if line else text
+    return f"{IN_THE_LINE}{line[:MAX_TEXT]}" if line else ""

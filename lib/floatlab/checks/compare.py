@@ -65,21 +65,26 @@ class Comparison:
                 return Difference(difference.problem, index, key)
         return None
 
-    @np.errstate(all="ignore")
     def _arrays(self, got: Any, expected: NDArray[Any]) -> Difference | None:
         array = as_array(got)
         if array is None or array.shape != expected.shape:
             return _wrong_kind(got if array is None or not array.ndim else array, expected)
-        match = (array == expected) | (np.isnan(array) & np.isnan(expected))
+        match = self.matches(array, expected)
+        if match.all():
+            return None
+        return Difference(index=tuple(map(int, np.unravel_index(match.argmin(), match.shape))))
+
+    @np.errstate(all="ignore")
+    def matches(self, array: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which elements are right, of two arrays of one shape."""
+        match: NDArray[np.bool_] = (array == expected) | (np.isnan(array) & np.isnan(expected))
         if self.signed_zeros and expected.dtype.kind == "f":
             match &= (expected != 0) | (np.signbit(array) == np.signbit(expected))
         if self.relative or self.absolute:
             wanted = expected.astype(np.float64)
             allowed = self.absolute + self.relative * np.abs(wanted)
             match |= np.isfinite(wanted) & (np.abs(array - wanted) <= allowed)
-        if match.all():
-            return None
-        return Difference(index=tuple(map(int, np.unravel_index(match.argmin(), match.shape))))
+        return match
 
 
 same_bits = Comparison(signed_zeros=True)

@@ -1,7 +1,9 @@
 """What an exercise is made of. The files in `assignments/` are lists of these."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,39 @@ Cases = Mapping[str, Sequence[Arguments]]
 class Mistake:
     """A small wrong implementation, with the reference's parameters, and what to tell its author.
 
-    The hint should lead to the fix without stating it.
+    The hint says what went wrong, and what to do about it.
     """
 
     name: str
     function: Callable[..., Any]
     hint: str
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something that a case may have, such as a tie. `holds` takes the reference's parameters.
+
+    If it sets an answer's failures apart, the report says "only when ...", and gives the advice.
+    That must be true whatever the cause, so it restates the rule and does not guess at the code.
+    """
+
+    when: str
+    holds: Callable[..., Any]
+    advice: str
+
+
+@dataclass(frozen=True)
+class Shrink:
+    """How a failing case may be made simpler without leaving the task's domain.
+
+    `axes` gives a letter to each axis of the arrays that may lose elements. Axes with the same
+    letter lose the same ones: {"x": "tc", "w": "oc"} share their columns. `digits` names the
+    parameters whose numbers may be rounded. `valid(*case)` rules out whatever else the task does.
+    """
+
+    axes: Mapping[str, str] = field(default_factory=dict)
+    digits: Sequence[str] = ()
+    valid: Callable[..., Any] = lambda *case: True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,6 +73,14 @@ class Task:
     accept: Callable[..., str | None] | None = None
     codes: Sequence[str] = ()
 
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.reference).parameters)
+
+    def named(self, case: Arguments) -> dict[str, Any]:
+        """The arguments of a case, by the names of the reference's parameters."""
+        return dict(zip(self.parameters, case, strict=False))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exercise(Task):
@@ -52,11 +89,18 @@ class Exercise(Task):
     `cases(rng)` gives argument tuples by part, such as "normals" and "subnormals". A test cell
     checks one part or all. Within a part the simplest come first, because the first that fails
     is the one shown. `note(value, *arguments)` is shown beside a result, usually its bits.
+
+    The rest serves the diagnosis. `results` names the items of a result that is a tuple.
+    `length_varies` is for a list whose length is part of what the learner works out.
     """
 
     cases: Callable[[np.random.Generator], Cases]
     rules: Rules = field(default_factory=Rules)
     note: Callable[..., str] | None = None
+    results: Sequence[str] = ()
+    length_varies: bool = False
+    traits: Sequence[Trait] = ()
+    shrink: Shrink = field(default_factory=Shrink)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -4,9 +4,11 @@ import ast
 import inspect
 from collections.abc import Callable, Sequence
 
-from floatlab.checks.calls import Answer, Arguments, Outcome, call_cases
+from floatlab.checks.calls import Answer, Arguments, Outcome, call_cases, globals_of
+from floatlab.checks.time_limit import time_limit
 
 UNNAMED = "_unnamed_answer"
+SECONDS = 15.0  # The grader's usual limit for a cell, so that slow work fares the same in both.
 
 
 class LocalAnswer(Answer):
@@ -41,7 +43,8 @@ class LocalAnswer(Answer):
         return [*self.history, *_with_definition("".join(lines), start + 1)]
 
     def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
-        return call_cases(self.function, cases)
+        with time_limit(SECONDS, globals_of(self.function)):
+            return call_cases(self.function, cases)
 
 
 def _with_definition(source: str, line: int) -> list[str]:

@@ -7,7 +7,7 @@ from floatlab.errors import InputError
 
 @dataclass(frozen=True)
 class Verdict:
-    """`mistake` is the name of the mistake that the answer matched, if it matched one."""
+    """`mistake` is the name of the diagnosis, if there is one: a named mistake or a general one."""
 
     exercise: str
     passed: bool
@@ -17,11 +17,19 @@ class Verdict:
     attempted: bool = True
 
 
-class PlainError(Exception):
+class WithoutTraceback:
     """IPython shows this as its message alone: the library's frames would not help a learner."""
 
     def _render_traceback_(self) -> list[str]:
         return str(self).splitlines()
+
+
+class PlainError(WithoutTraceback, Exception):
+    """An error whose message is all that a learner needs."""
+
+
+class Interrupted(WithoutTraceback, KeyboardInterrupt):
+    """The learner stopped a check. It has no verdict."""
 
 
 class CheckFailed(PlainError, AssertionError):

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from floatlab.checks.calls import Answer, Arguments, Outcome
+from floatlab.checks.calls import Answer, Arguments, Outcome, SharedCases
 from floatlab.sandbox import wire
 from floatlab.sandbox.interface import Worker
 from floatlab.sandbox.stops import Stopped
@@ -118,10 +118,7 @@ class RemoteFunction(Remote, Answer):
         return self._link.cells()  # type: ignore[no-any-return]
 
     def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
-        if id(cases) not in _packed_cases:
-            packed = wire.encode([list(case) for case in cases], _describe)
-            _packed_cases[id(cases)] = (cases, packed[wire.HEADER.size :])
-        match self._link.ask("cases", self, _packed_cases[id(cases)][1]):
+        match self._link.ask("cases", self, _packed(cases)):
             case [list(values), list(details)] if len(values) == len(cases):
                 outcomes = [Outcome(value) for value in values]
                 for index, error, changed, *texts in details:
@@ -132,6 +129,15 @@ class RemoteFunction(Remote, Answer):
                     self._link.error_types.add(error_type)
                 return outcomes
         return self._link.refuse()  # type: ignore[no-any-return]
+
+
+def _packed(cases: Sequence[Arguments]) -> bytes:
+    if id(cases) in _packed_cases:
+        return _packed_cases[id(cases)][1]
+    packed = wire.encode([list(case) for case in cases], _describe)[wire.HEADER.size :]
+    if isinstance(cases, SharedCases):  # The others were made for one answer, to shrink its case.
+        _packed_cases[id(cases)] = (cases, packed)
+    return packed
 
 
 def _describe(value: Any) -> object:

@@ -1,0 +1,43 @@
+"""Why an answer fails. Each module looks for one kind of cause, and is silent if it is unsure."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from floatlab.checks.case_set import CaseResult, CaseSet
+from floatlab.checks.diagnosis.evidence import Diagnosis, Evidence
+from floatlab.checks.diagnosis.exceptions import ENDLESS_LOOP, explain_exception
+from floatlab.checks.diagnosis.integers import integer_overflow
+from floatlab.checks.diagnosis.kinds import wrong_kind, wrong_kind_of_value
+from floatlab.checks.diagnosis.mistakes import mistake_in_value, named_mistake
+from floatlab.checks.diagnosis.relations import how_it_is_off
+from floatlab.checks.diagnosis.slips import slip_in_source, unused_parameter
+from floatlab.checks.diagnosis.traits import shared_trait
+
+__all__ = ["ENDLESS_LOOP", "Diagnosis", "Evidence", "diagnose", "diagnose_value"]
+
+
+@np.errstate(all="ignore")
+def diagnose(evidence: Evidence) -> Diagnosis | None:
+    """The surest explanation of a function's failure.
+
+    A cause is enough by itself. A symptom says more beside what the failing cases share.
+    """
+    for find_cause in (integer_overflow, slip_in_source, named_mistake):
+        if cause := find_cause(evidence):
+            return cause
+    finders = (explain_exception, wrong_kind, unused_parameter, how_it_is_off)
+    symptom = next(filter(None, (find(evidence) for find in finders)), None)
+    trait = shared_trait(evidence)
+    if symptom is None or trait is None:
+        return symptom or trait
+    return replace(
+        symptom,
+        text=f"{symptom.text} {trait.text}",
+        is_true_of=lambda result: symptom.is_true_of(result) and trait.is_true_of(result),
+    )
+
+
+def diagnose_value(checked: CaseSet, result: CaseResult) -> Diagnosis | None:
+    """It never says how a value is off: "twice too large" would give the right one away."""
+    return mistake_in_value(checked, result) or wrong_kind_of_value(result)

@@ -1,0 +1,83 @@
+"""Recognising an exercise's named mistakes, even in an answer that has a second fault."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from floatlab.checks.calls import Outcome, call_cases
+from floatlab.checks.case_set import CaseResult, CaseSet
+from floatlab.checks.diagnosis.evidence import Diagnosis, Evidence
+from floatlab.checks.exercise import Mistake, Task
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Of the cases that a mistake gets wrong, those on which an answer does the same or passes."""
+
+    mistake: Mistake
+    wrong: int
+    same: list[CaseResult]
+    passed: int
+
+    @property
+    def is_convincing(self) -> bool:
+        """One match may be chance. Whoever makes a mistake fails where it does, and mostly alike."""
+        return self.passed <= 0.1 * self.wrong and len(self.same) >= 0.6 * self.wrong > 0
+
+    @property
+    def strength(self) -> int:
+        return 2 * len(self.same) - self.wrong
+
+
+def named_mistake(evidence: Evidence) -> Diagnosis | None:
+    if evidence.first.outcome.changed_input:
+        return None
+    task, failures = evidence.exercise, {id(result) for result in evidence.failures}
+
+    def explained(likeness: Likeness) -> list[CaseResult]:
+        return [result for result in likeness.same if id(result) in failures]
+
+    found = [_likeness(task, mistake, evidence.so_far) for mistake in task.mistakes]
+    found = [
+        each for each in found if each.is_convincing and len(explained(each)) >= len(failures) / 4
+    ]
+    if not found:
+        return None
+    best = max(found, key=lambda each: each.strength)
+    rivals = [each.mistake for each in found if each.strength == best.strength]
+    if len(rivals) > 1:  # the other parts may tell them apart
+        everywhere = [_likeness(task, each, evidence.so_far | evidence.later) for each in rivals]
+        best = max(everywhere, key=lambda each: each.strength)
+    return _diagnosis(task, best.mistake, explained(best)[0])
+
+
+def mistake_in_value(checked: CaseSet, result: CaseResult) -> Diagnosis | None:
+    for mistake, [theirs] in checked.mistaken.items():
+        if _alike(checked.task, result.outcome, theirs.outcome):
+            return _diagnosis(checked.task, mistake, result)
+    return None
+
+
+def _likeness(task: Task, mistake: Mistake, sets: Mapping[CaseSet, list[CaseResult]]) -> Likeness:
+    pairs = [
+        (ours, theirs)
+        for cases, results in sets.items()
+        for ours, theirs in zip(results, cases.mistaken[mistake], strict=True)
+        if theirs.difference
+    ]
+    failed = [(ours, theirs) for ours, theirs in pairs if ours.difference]
+    same = [ours for ours, theirs in failed if _alike(task, ours.outcome, theirs.outcome)]
+    return Likeness(mistake, len(pairs), same, len(pairs) - len(failed))
+
+
+def _alike(task: Task, ours: Outcome, theirs: Outcome) -> bool:
+    if ours.error or theirs.error:
+        return ours.message == theirs.message
+    return task.compare(ours.value, theirs.value) is None
+
+
+def _diagnosis(task: Task, mistake: Mistake, example: CaseResult) -> Diagnosis:
+    def is_true_of(result: CaseResult) -> bool:
+        return _alike(task, result.outcome, call_cases(mistake.function, [result.case])[0])
+
+    text = f'Your answer matches the mistake "{mistake.name}". {mistake.hint}'
+    return Diagnosis(mistake.name, text, is_true_of, example)
