@@ -65,7 +65,7 @@ def test_every_sum_in_the_working_holds_and_the_last_step_has_the_answer(problem
 
 def test_the_answer_passes_as_shown_and_each_mistake_is_named(problems):
     named = set()
-    for problem in problems[:60]:
+    for problem in problems:
         key = problem.answer
         assert problem.judge(key.show(key.value)).right
         for mistake in problem.clear_mistakes():
@@ -74,7 +74,7 @@ def test_the_answer_passes_as_shown_and_each_mistake_is_named(problems):
             assert not judgement.right and judgement.mistake == mistake, problem.text
             named.add(mistake.name)
     assert len(named) >= 2
-    assert named == {mistake.name for problem in problems[:60] for mistake in problem.mistakes}
+    assert named == {mistake.name for problem in problems for mistake in problem.mistakes}
 
 
 def test_the_numbers_vary_and_suit_paper(problems):

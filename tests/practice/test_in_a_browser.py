@@ -24,7 +24,7 @@ def page():
 
 
 def answer_by_keyboard(page):
-    """From the first question of lesson 1: a slip, the right answer, and then a wrong one."""
+    """From the first question of lesson 1: a slip, a right answer, a wrong one, and giving up."""
     box, keyboard = page.get_by_role("textbox", name="Your answer"), page.keyboard
     right = read_binary(page.locator(".fl-question code").inner_text())
     box.focus()
@@ -39,6 +39,11 @@ def answer_by_keyboard(page):
     keyboard.type("00000\n")
     expect(page.locator(".fl-missed")).to_be_visible()
     expect(page.locator(".fl-feedback li").first).to_be_visible()
+    keyboard.press("Enter")
+    expect(box).to_have_value("")
+    for key in ("Tab", "Tab", "b", "Enter"):  # past Check, to Show me
+        keyboard.press(key)
+    expect(page.locator(".fl-missed")).to_be_visible()
     expect(box).to_be_focused()
 
 

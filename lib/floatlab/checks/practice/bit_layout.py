@@ -156,17 +156,17 @@ def encode_normal(draw: Draw) -> Problem:
     part = Fraction(draw.integer(1, 3), 4) if width == 2 else Fraction(draw.integer(1, 7), 8)
     size, fraction, field = (1 + part) * two(exponent), int(part * 2**width), exponent + fmt.bias
 
-    def code(field: int, fraction: int) -> int | None:
-        return sign * fmt.sign_mask + (field << width) + fraction if field >= 0 else None
+    def code(field: int, fraction: int) -> int:
+        return sign * fmt.sign_mask + (field << width) + fraction
 
-    answer = CodeKey(code(field, fraction) or 0, (1, fmt.exponent_bits, width))
+    answer = CodeKey(code(field, fraction), (1, fmt.exponent_bits, width))
     return Problem(
         text=f"What is the code of **{num((-1) ** sign * size)}** in {paper.described(fmt)}?",
         answer=answer,
         mistakes=[
             WrongAnswer(
                 "bias not added",
-                code(exponent, fraction),
+                code(exponent, fraction) if exponent >= 0 else None,
                 f"The exponent field holds the power plus the bias. Add {fmt.bias} first.",
             ),
             WrongAnswer(

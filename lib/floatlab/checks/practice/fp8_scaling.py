@@ -86,7 +86,7 @@ def scaled_round_trip(draw: Draw) -> Problem:
     scale = two(draw.choice([-2, -1, 1, 2, 3]))
     cast = draw.choice([10 * draw.integer(7, 43) + 1] * 3 + [100 * draw.integer(5, 9)])
     kept, x = min(paper.stored(cast, E4M3), Fraction(448)), cast * scale
-    clipping = ["That is over 448, so it is clipped to 448."]
+    casting = ["That is over 448, so it is clipped."] if cast > 448 else paper.rounding(cast, E4M3)
     other = paper.other_neighbour(cast, E4M3) if cast < 448 else None
     return Problem(
         text=f"The value **{num(x)}** is quantized to {paper.with_fraction_bits(E4M3)} with a "
@@ -107,7 +107,7 @@ def scaled_round_trip(draw: Draw) -> Problem:
         ],
         working=[
             f"Divide by the scale: {num(x)} / {num(scale)} = {cast}.",
-            *(clipping if cast > 448 else paper.rounding(cast, E4M3)),
+            *casting,
             f"Multiply back: {num(kept)} × {num(scale)} = {num(kept * scale)}.",
         ],
     )

@@ -21,7 +21,7 @@ def _between_levels(draw: Draw, lowest: int, highest: int) -> Fraction:
 
 
 def symmetric_round_trip(draw: Draw) -> Problem:
-    scale, count = _step(draw), _between_levels(draw, -6, 6)
+    scale, count = _step(draw), _between_levels(draw, 1, 6) * draw.choice([-1, 1])
     amax, weight, code = 7 * scale, count * scale, round(count)
     return Problem(
         text=f"The group [**{listed([weight, -amax, draw.integer(1, 6) * scale])}**] is quantized "
@@ -173,7 +173,8 @@ def pack_byte(draw: Draw) -> Problem:
 
 
 def q4_0_nibble(draw: Draw) -> Problem:
-    scale, count = _step(draw) * draw.choice([-1, 1]), _between_levels(draw, -6, 6)
+    scale = _step(draw) * draw.choice([-1, 1])
+    count = _between_levels(draw, 1, 6) * draw.choice([-1, 1])
     extreme, weight, code = -8 * scale, count * scale, round(count)
     return Problem(
         text=f"In a Q4_0 block, the weight of largest magnitude is **{num(extreme)}**. What "

@@ -108,16 +108,19 @@ def doublings_left(draw: Draw) -> Problem:
 
 def failing_stage(draw: Draw) -> Problem:
     stage = draw.choice(["square", "sum", "neither"])
-    low, high = {"square": (26, 40), "sum": (19, 25), "neither": (8, 17)}[stage]
-    first = draw.integer(low, high)
-    # In tens. No sum is near enough to the threshold for rounding to change its side.
-    a, b = 10 * first, 10 * draw.integer(19 if stage == "sum" else 5, 25 if first > 17 else 17)
-    steps = [f"The squares are {a} × {a} = {a * a} and {b} × {b} = {b * b}."]
-    if stage != "square":
-        steps.append(f"Both fit. Their sum is about {a * a} + {b * b} = {a * a + b * b}.")
+    # No sum is near enough to the threshold for rounding to change its side.
+    tens = {"square": (26, 40), "sum": (19, 25), "neither": (8, 17)}
+    a = 10 * draw.integer(*tens[stage])
+    b = 10 * draw.integer(*tens["neither" if stage == "square" else stage])
+    added = f"Both fit. Their sum is {a * a} + {b * b} = {a * a + b * b}, which is"
+    endings = {
+        "square": f"{a * a} is over 65520, so the first to overflow is a square.",
+        "sum": f"{added} over 65520. So the first to overflow is the sum.",
+        "neither": f"{added} under 65520 too. So the answer is neither.",
+    }
     return Problem(
         text=f"The norm of the vector (**{a}, {b}**) is worked out in FP16, which overflows at "
-        "65520. Which is the first to overflow: a square, or their sum?",
+        "65520. Which is the first to overflow: a square, their sum, or neither?",
         answer=ChoiceKey(stage, ("square", "sum", "neither")),
         mistakes=[
             WrongAnswer(
@@ -136,13 +139,7 @@ def failing_stage(draw: Draw) -> Problem:
                 "Compare each square with 65520 first, and only then their sum.",
             ),
         ],
-        working=[
-            *steps,
-            "That is under 65520 too, so the answer is neither."
-            if stage == "neither"
-            else f"{max(a * a, a * a + b * b if stage == 'sum' else 0)} is over 65520, so the "
-            f"first to overflow is the {stage}.",
-        ],
+        working=[f"The squares are {a} × {a} = {a * a} and {b} × {b} = {b * b}.", endings[stage]],
     )
 
 

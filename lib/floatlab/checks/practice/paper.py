@@ -45,7 +45,7 @@ def brief(x: Rational | float) -> str:
         odd, exponent = exact.numerator >> zeros, zeros + 1 - exact.denominator.bit_length()
         if abs(odd) == 1:
             return f"{'−' if odd < 0 else ''}{power(exponent)}"
-        if exponent < -12 and abs(odd) < 2**12:
+        if exponent < -8 and abs(odd) < 2**12:
             return f"{num(odd)} × {power(exponent)}"
     return num(exact)
 
@@ -105,9 +105,9 @@ def finding_step(x: Rational, fmt: FloatFormat) -> str:
     """It does without the word "binade", which lesson 1 has yet to meet."""
     start, steps = two(power_of(x)), 2**fmt.fraction_bits
     return (
-        f"Find the powers of two around {num(max(x, -x))}: they are {brief(start)} and "
-        f"{brief(2 * start)}. {fmt.name} cuts that stretch into {power(fmt.fraction_bits)} = "
-        f"{steps} steps, so the step is {brief(start)} / {steps} = {brief(start / steps)}."
+        f"The power of two at or just below {num(max(x, -x))} is {brief(start)}. {fmt.name} cuts "
+        f"the stretch from there to {brief(2 * start)} into {power(fmt.fraction_bits)} = {steps} "
+        f"steps, so the step is {brief(start)} / {steps} = {brief(start / steps)}."
     )
 
 

@@ -211,6 +211,8 @@ _SPECIAL_SUMS = [
 
 def special_arithmetic(draw: Draw) -> Problem:
     expression, result, reason = draw.choice(_SPECIAL_SUMS)
+    missed = ("zero", "inf", "-inf") if result == "NaN" else ()
+    one_at_a_time = "Do one operation at a time. Look for a NaN, inf − inf, 0 × inf or 0 / 0."
     opposite = {"inf": "-inf", "-inf": "inf"}.get(result)
     return Problem(
         text=f"What does a chip give for `{expression.format(n=draw.integer(2, 9))}`?",
@@ -222,11 +224,7 @@ def special_arithmetic(draw: Draw) -> Problem:
                 "NaN",
                 "NaN is only for a result that could be anything. Ask if this is huge or tiny.",
             ),
-            WrongAnswer(
-                "NaN missed",
-                "zero" if result == "NaN" else None,
-                "Do one operation at a time. Look for a NaN, inf − inf, 0 × inf or 0 / 0.",
-            ),
+            *(WrongAnswer("NaN missed", value, one_at_a_time) for value in missed),
         ],
         working=[
             "Read infinity as something huge, and zero as something tiny.",

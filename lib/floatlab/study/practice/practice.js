@@ -93,7 +93,7 @@ class MountedPractice {
     this.instruction.textContent = frame.instruction;
     this.problem.textContent = frame.problem;
     this.score.textContent = frame.score;
-    this.box.readOnly = this.giveUp.disabled = answered;
+    this.box.readOnly = this.giveUp.hidden = answered;
     this.go.textContent = answered ? "Next" : "Check";
   }
 

@@ -14,8 +14,10 @@ _RUN_CELL = re.compile(rb'"execution_count":\s*\d')
 def furthest_lesson() -> int:
     """The last lesson in the learner's folder that was run and saved, or else the first."""
     folder = own_course() / "notebooks"
-    run = (n for n, (slug, _) in LESSONS.items() if _was_run(folder / f"{n:02}_{slug}.ipynb"))
-    return max(run, default=1)
+    for number, (slug, _) in reversed(LESSONS.items()):
+        if _was_run(folder / f"{number:02}_{slug}.ipynb"):
+            return number
+    return 1
 
 
 def _was_run(notebook: Path) -> bool:

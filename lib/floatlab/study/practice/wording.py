@@ -32,8 +32,8 @@ def feedback(problem: Problem, judgement: Judgement | None) -> Markup:
     elif judgement.right:
         verdict = html.paragraph(html.strong("✓ Right."), " It is ", answer, ".")
     else:
-        given = html.with_code(judgement.given)
-        verdict = html.paragraph(html.strong("✗ Not "), given, ". The answer is ", answer, ".")
+        both = " You gave ", html.with_code(judgement.given), ", and the answer is ", answer, "."
+        verdict = html.paragraph(html.strong("✗ Not this time."), *both)
         verdict += _diagnosis(judgement)
     kind = "fl-right" if judgement and judgement.right else "fl-missed"
     steps = html.join(Markup("<li>{}</li>").format(marked_up(step)) for step in problem.working)
