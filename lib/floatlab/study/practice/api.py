@@ -13,7 +13,7 @@ from floatlab.study.practice.sitting import Sitting
 from floatlab.study.practice.so_far import furthest_lesson
 from floatlab.views import html
 
-HOW_TO_WAKE = "To wake it, run the notebook's first code cell, and then this one."
+HOW_TO_WAKE = "To wake it, run the first cells, as far as the imports, and then this one."
 
 _practised: set[int] = set()  # Colab has no course folder, so this is all that it knows.
 
