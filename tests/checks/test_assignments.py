@@ -140,3 +140,12 @@ def test_has_the_expected_parts(assignment):
             kinds = [each.kind for each in inspect.signature(task.reference).parameters.values()]
             assert inspect.Parameter.VAR_POSITIONAL not in kinds, "a report names each argument"
             assert f"**Rules for `{task.name}`:** {task.rules}" in text
+
+
+@each_assignment
+def test_a_report_calls_each_argument_what_the_task_does(assignment):
+    stubs = {cell.grade_id: cell.source for cell in code_cells(notebook("exercises", assignment))}
+    for task in (task for task in tasks_of(assignment) if isinstance(task, Exercise)):
+        names = list(task.named(case_set(task, None, 0).cases[0]))
+        assert f"def {task.name}({', '.join(names)})" in stubs[task.name]
+        assert {*task.shrink.axes, *task.shrink.digits} <= set(names)

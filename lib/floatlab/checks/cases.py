@@ -1,11 +1,13 @@
 """Ingredients for cases, shared by the assignments."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from floatlab.casting import round_to, spacing
+from floatlab.checks.exercise import Mistake, Trait
 from floatlab.checks.personal import Draw
 from floatlab.formats import BF16, E4M3, E5M2, FP16, FP32, FloatFormat
 from floatlab.views.text import bits_of
@@ -65,3 +67,30 @@ def in_words(fmt: FloatFormat) -> str:
 def bits_note(value: float, *arguments: Any) -> str:
     """An exercise's `note`: the bits of a result, in the format among its arguments."""
     return bits_of(value, next(each for each in arguments if isinstance(each, FloatFormat)))
+
+
+def rounded_logarithm(function: Callable[..., Any]) -> Mistake:
+    """The mistake of trusting `log2` beside a power of two, as `function` does."""
+    return Mistake(
+        "a rounded logarithm",
+        function,
+        "A hair away from a power of two, log2 rounds to a whole number, and floor or ceil then "
+        "lands one out. `math.frexp(v)[1] - 1` is the exact power of two at or below v.",
+    )
+
+
+TIE = Trait(
+    "`x` is exactly halfway between two values of the format",
+    lambda x, fmt: math.isfinite(x) and abs(x) / spacing(x, fmt) % 1 == 0.5,
+    "A tie goes to the neighbour whose last bit is 0. Python's `round` does that to a count of steps.",
+)
+CARRY = Trait(
+    "`x` rounds up to the next power of two",
+    lambda x, fmt: binade(round_to(x, fmt)) > binade(x),
+    "The count of steps then fills its field. The fraction becomes 0, and the exponent rises by 1.",
+)
+ROUNDS_UP = Trait(
+    "the nearest value is the one further from zero",
+    lambda x, fmt: abs(round_to(x, fmt)) > abs(x),
+    "`int`, `//` and slicing cut off the bits that do not fit. Round the count of steps instead.",
+)

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from floatlab.arithmetic import Arithmetic
 from floatlab.casting import Mode, round_to, spacing
 from floatlab.checks.cases import bits_note
 from floatlab.checks.compare import same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules, Shortcut
 from floatlab.formats import BF16, E4M3, E5M2, FP16, FP32, TF32, FloatFormat
@@ -38,19 +38,30 @@ ROUNDED_ADD = Exercise(
     cases=_add_cases,
     note=bits_note,
     rules=WITH_ROUND_TO,
+    shrink=Shrink(digits=["a", "b"]),
     mistakes=[
         Mistake(
             "operands not stored",
             lambda a, b, fmt: round_to(a + b, fmt),
-            "The adder never sees the numbers that you typed, only what the format made of them.",
+            "The adder sees only what the format made of each number. Round `a` and `b` before "
+            "you add them.",
         ),
         Mistake(
             "the result not rounded",
             lambda a, b, fmt: round_to(a, fmt) + round_to(b, fmt),
-            "The sum of two values of a format need not be a value of that format.",
+            "The sum of two values of a format need not be a value of that format. Round the sum "
+            "too.",
+        ),
+        Mistake(
+            "only one operand stored",
+            lambda a, b, fmt: round_to(round_to(a, fmt) + b, fmt),
+            "`b` has to be stored in the format too. Round it before you add.",
         ),
     ],
-    hints=["Three numbers have to fit the format.", "Round `a`, round `b`, and round their sum."],
+    hints=[
+        "Three numbers have to be values of the format: both inputs, and the result.",
+        "Round `a`, round `b`, and round their sum.",
+    ],
 )
 
 
@@ -74,21 +85,37 @@ STALL_POINT = Exercise(
         Mistake(
             "a whole step needed",
             lambda term, fmt: stall_point(term, fmt) / 2,
-            "A term need not span the step to move the total. How much of it is enough?",
+            "A term of more than half a step still rounds the total up. It stalls only where the "
+            "step is at least twice the term.",
         ),
         Mistake(
             "a step that grows smoothly",
             lambda term, fmt: 2 * term / fmt.eps,
-            "The step is the same all through a binade, so a sum can only stall on entering one.",
+            "The step is the same all through a binade, so a sum can only stall on entering one. "
+            "Round your result up to a power of two.",
         ),
         Mistake(
             "a tie moves the total",
             lambda term, fmt: 2.0 ** (math.floor(math.log2(2 * term / fmt.eps)) + 1),
-            "A term of exactly half a step makes a tie. Is a power of two even or odd?",
+            "A term of exactly half a step makes a tie, and a power of two is even, so the total "
+            "stays there. Stop when half the step is `>=` the term.",
+        ),
+        Mistake(
+            "the power below the term",
+            lambda term, fmt: 2.0 ** math.floor(math.log2(2 * term / fmt.eps)),
+            "At your total, half a step is still less than the term, so the total moves on. "
+            "Round the power up, not down.",
+        ),
+        Mistake(
+            "the term over eps",
+            lambda term, fmt: term / fmt.eps,
+            "The total stalls at a power of two: the first whose step is at least twice the "
+            "term. Double your result, and round it up to a power of two.",
         ),
     ],
     hints=[
-        "Work out ones in FP16 by hand. Why 2048, and not 1024 or 4096?",
+        "Try ones in FP16 by hand. From 1024 the step is 1, so the total moves. At 2048 it is 2, "
+        "so adding 1 is a tie, and the total stays.",
         "The step above a power of two `p` is `p * fmt.eps`. Find the first `p` at which the term "
         "is no more than half of it.",
     ],
@@ -126,7 +153,8 @@ MY_TWO_SUMS = Question(
         Mistake(
             "no rounding",
             lambda fmt, terms: [sum(terms)] * 2,
-            "That is the exact sum. What is the step between this format's values near a?",
+            "That is the exact sum. Find the step between this format's values near a, and round "
+            "to it after each addition.",
         ),
         Mistake(
             "rounding only at the end",
@@ -136,7 +164,8 @@ MY_TWO_SUMS = Question(
         Mistake(
             "half up",
             partial(_both_orders, mode="nearest_away"),
-            "One of your sums is a tie. Which neighbour is an even number of steps?",
+            "One of your sums is a tie. Divide both neighbours by the step, and take the one "
+            "that gives an even number.",
         ),
     ],
     hints=[
@@ -176,23 +205,36 @@ KAHAN_SUM = Exercise(
     cases=_kahan_cases,
     compare=same_values,
     rules=WITH_ROUND_TO,
+    shrink=Shrink({"terms": "i"}),
     mistakes=[
         Mistake(
             "the excess never used",
             lambda terms, fmt: Arithmetic(fmt).sum(terms),
-            "These are the totals of a plain sum. Does the excess reach the next term, and is "
-            "the new total rounded before you measure it?",
+            "These are the totals of a plain sum. See that the excess is taken off the next "
+            "term, and that the new total is rounded before you measure how far it moved.",
         ),
         Mistake(
             "the excess added",
             lambda terms, fmt: _kahan_variant(terms, fmt, -1, fmt),
-            "That doubles each error. If the total rose by too much, what should the next term do?",
+            "That doubles each error. Check two subtractions: the excess is `moved - corrected`, "
+            "and the next corrected term is `term - excess`.",
         ),
         Mistake(
             "only the total rounded",
             lambda terms, fmt: _kahan_variant(terms, fmt, 1, FloatFormat(11, 52)),
             "Your correction has float64's precision, which this machine lacks. All four "
-            "operations round.",
+            "operations round. Put `fl.round_to` round each of them.",
+        ),
+        Mistake(
+            "nothing rounded",
+            lambda terms, fmt: math.fsum(terms),
+            "That is the exact sum. Round each of the four operations to `fmt`.",
+        ),
+        Mistake(
+            "rounding only at the end",
+            lambda terms, fmt: round_to(math.fsum(terms), fmt),
+            "That is the exact sum, rounded once. Round each of the four operations, and return "
+            "the total without a last correction.",
         ),
     ],
     hints=[
@@ -218,33 +260,51 @@ def _dot_cases(rng: np.random.Generator) -> Cases:
     return {"all": cases + [(*rng.normal(size=(2, 8)).round(2).tolist(), *p) for p in pairs]}
 
 
+def _fused(products: Any, accumulator: FloatFormat) -> float:
+    return reduce(lambda total, product: round_to(total + product, accumulator), products, 0.0)
+
+
 MIXED_DOT = Exercise(
     name="mixed_dot",
     reference=mixed_dot,
     cases=_dot_cases,
     compare=same_values,
     rules=WITH_ROUND_TO,
+    shrink=Shrink({"a": "i", "b": "i"}),
     mistakes=[
         Mistake(
             "products rounded to the input format",
             lambda a, b, fmt, acc: Arithmetic(fmt).sum(_products(a, b, fmt), accumulator=acc),
-            "A product goes into the accumulator whole. 300 × 300 need not fit FP16.",
+            "A product goes into the accumulator whole. 300 × 300 need not fit FP16. Do not "
+            "round it to `fmt`.",
         ),
         Mistake(
             "products rounded before adding",
             lambda a, b, fmt, acc: Arithmetic(acc).sum(_products(a, b, fmt)),
             "A fused multiply-add rounds once, after the addition. `rounded_add` rounds its "
-            "operands too.",
+            "operands too. Round only `total + x * y`.",
         ),
         Mistake(
             "rounding only at the end",
             lambda a, b, fmt, acc: round_to(math.fsum(_products(a, b, fmt)), acc),
-            "The accumulator has to hold the total after every product, not just the last.",
+            "The accumulator has to hold the total after every product, not just the last. Round "
+            "inside the loop.",
+        ),
+        Mistake(
+            "inputs not stored",
+            lambda a, b, fmt, acc: _fused(np.multiply(a, b), acc),
+            "Round each number of `a` and `b` to `fmt` before you multiply.",
+        ),
+        Mistake(
+            "the total kept in the input format",
+            lambda a, b, fmt, acc: mixed_dot(a, b, fmt, fmt),
+            "Only the inputs are in `fmt`. Round the running total to `accumulator`.",
         ),
     ],
     hints=[
-        "Store `a` and `b` first. Their products are then exact in Python floats.",
-        "The body of the loop is one line, with one call of `fl.round_to`.",
+        "Round every number of `a` and `b` to `fmt` first. Their products are then exact in "
+        "Python floats.",
+        "For each pair, add the product to the total, and round that sum to `accumulator`.",
     ],
 )
 
@@ -271,26 +331,53 @@ STOCHASTIC_ROUND = Exercise(
     note=bits_note,
     compare=same_values,
     rules=Rules(allow=["round_to", "spacing"]),
+    traits=[
+        Trait(
+            "the format holds `x` exactly",
+            lambda x, fmt, u: round_to(x, fmt) == x,
+            "Then there is nothing to choose. Return `x` before you work out a chance.",
+        ),
+        Trait(
+            "the nearest value is the one above `x`",
+            lambda x, fmt, u: round_to(x, fmt) > x,
+            "`fl.round_to` by itself gives the nearest value, which need not be `low`. Use the "
+            'mode "toward_negative".',
+        ),
+    ],
     mistakes=[
         Mistake(
             "the chances swapped",
             partial(stochastic_round, goes_up=lambda u, share: u < 1 - share),
-            "A number that is close to `low` should seldom go up.",
+            "A number that is close to `low` should seldom go up. Measure the chance from `low`: "
+            "`(x - low) / (high - low)`.",
         ),
         Mistake(
             "a fair coin",
             partial(stochastic_round, goes_up=lambda u, share: u < 0.5),
-            "Then the average is the midpoint, wherever x lies. The chance must depend on x.",
+            "You go up half of the time, wherever x lies. The chance should be `(x - low) / "
+            "(high - low)`.",
         ),
         Mistake(
             "neighbours by size",
             lambda x, fmt, u: math.copysign(stochastic_round(abs(x), fmt, u), x),
             "That is unbiased too, but in this task `high` is the neighbour toward +inf, for a "
-            "negative number as well.",
+            'negative number as well. Use the modes "toward_negative" and "toward_positive" on x '
+            "itself.",
+        ),
+        Mistake(
+            "up when u equals the chance",
+            partial(stochastic_round, goes_up=operator.le),
+            "Go to `high` only if `u < p`, strictly.",
+        ),
+        Mistake(
+            "the test reversed",
+            partial(stochastic_round, goes_up=operator.ge),
+            "You go to `high` when you should go to `low`. Return `high` if `u < p`.",
         ),
     ],
     hints=[
-        "Two of the directed modes of `fl.round_to` give you `low` and `high`.",
+        '`fl.round_to(x, fmt, mode="toward_negative")` gives `low`, and "toward_positive" gives '
+        "`high`.",
         "The chance of `high` is the share of the way from `low` to `high` that x has come. "
         "Mind the case where they are equal.",
     ],
@@ -322,23 +409,26 @@ DOUBLE_ROUNDING_CASE = Exercise(
         Mistake(
             "an exact tie",
             lambda wide, narrow: 1 + narrow.eps / 2,
-            "Both routes see the same tie. You need a number that only looks like one afterwards.",
+            "Both routes see the same tie. Add a nudge of less than half of `wide.eps`, which "
+            "only the direct route will see.",
         ),
         Mistake(
             "a nudge that survives",
             lambda wide, narrow: 1 + narrow.eps / 2 + wide.eps,
-            "The wide format holds this exactly, so the first rounding does nothing.",
+            "The wide format holds this exactly, so the first rounding does nothing. Make the "
+            "nudge less than half of `wide.eps`.",
         ),
         Mistake(
             "a nudge toward the even side",
             lambda wide, narrow: 1 + narrow.eps / 2 - wide.eps / 4,
-            "This does become a tie, but the tie then goes where the number belonged anyway.",
+            "This does become a tie, but the tie then goes where the number belonged anyway. "
+            "Nudge it the other way, toward the odd neighbour.",
         ),
     ],
     hints=[
         "The first rounding can turn a near tie of the narrow format into an exact tie.",
-        "Start at the midpoint of 1 and `1 + narrow.eps`. Move toward the odd neighbour, by too "
-        "little for `wide` to notice.",
+        "Start at the midpoint of 1 and `1 + narrow.eps`. Move up from it by less than half of "
+        "`wide.eps`, so that `wide` rounds it back to the midpoint.",
     ],
 )
 
@@ -369,22 +459,44 @@ ADD_UPWARD = Exercise(
     note=bits_note,
     compare=same_values,
     rules=Rules(allow=["round_to"], forbid=[EXACT_TYPES]),
+    traits=[
+        Trait(
+            "`a` is far smaller than `b`",
+            lambda a, b, fmt: abs(a) < abs(b) * 2.0**-53,
+            "The formula for what the sum lost needs the larger operand first. Sort the two by "
+            "size.",
+        ),
+        Trait(
+            "Python's own `a + b` loses something",
+            lambda a, b, fmt: math.fsum([a, b, -(a + b)]),
+            "Find what it lost, and move the sum up with `math.nextafter` only if that is "
+            "positive.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "rounded twice",
             lambda a, b, fmt: round_to(a + b, fmt, "toward_positive"),
-            "Python's `a + b` has already rounded, to nearest. How could you find what it lost?",
+            "Python's `a + b` has already rounded a tiny operand away. `small - ((large + small) "
+            "- large)` is what it lost: if that is positive, the sum has to go up.",
         ),
         Mistake(
             "the sign of the loss ignored",
             _up_if_inexact,
-            "If float64's sum is already above the true one, it needs no further push.",
+            "If float64's sum is already above the true one, it needs no further push. Move it "
+            "up only when what was lost is positive.",
+        ),
+        Mistake(
+            "rounded to nearest",
+            lambda a, b, fmt: round_to(a + b, fmt),
+            "`fl.round_to` goes to the nearest value unless it is told otherwise. Pass "
+            '`mode="toward_positive"`.',
         ),
     ],
     hints=[
         "With the larger operand first, `b - ((a + b) - a)` is exactly what `a + b` lost.",
-        "If the loss is positive, the true sum lies just above the float. `math.nextafter` gives "
-        "a float that does too.",
+        "If the loss is positive, the true sum lies just above the float, so move to "
+        '`math.nextafter(total, math.inf)`. Then round with the mode "toward_positive".',
     ],
 )
 

@@ -10,7 +10,7 @@ import numpy as np
 from floatlab.arithmetic import Arithmetic
 from floatlab.casting import decode, encode, round_to, spacing
 from floatlab.checks.compare import same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import ROUNDING, Rules
 from floatlab.formats import BF16, FP16, FP32, FloatFormat
@@ -31,21 +31,31 @@ WIDEN_BF16 = Exercise(
     reference=lambda codes: decode(codes, BF16, np.float32),
     cases=_widen_cases,
     rules=Rules(forbid=()),
+    shrink=Shrink({"codes": "ij"}),
     mistakes=[
         Mistake(
             "shifting inside 16 bits",
             lambda codes: np.zeros(codes.shape),
-            "Shift a `uint16` left by 16 and every bit falls off the end. Make room first.",
+            "Shift a `uint16` left by 16 and every bit falls off the end. Convert with "
+            "`astype(np.uint32)` before you shift.",
         ),
         Mistake(
             "astype for view",
             lambda codes: (codes.astype(np.uint32) << 16).astype(np.float32),
-            "`astype` keeps the number and changes the bits. You need to keep the bits.",
+            "`astype` keeps the number and changes the bits. You need to keep the bits. For the "
+            "last step, use `view(np.float32)`.",
         ),
         Mistake(
             "the code in the low half",
             lambda codes: codes.astype(np.uint32).view(np.float32),
-            "Your codes ended up in FP32's fraction. Which half holds the sign and exponent?",
+            "Your codes ended up in the low half of FP32's bits. Shift them left by 16, to where "
+            "the sign and exponent are.",
+        ),
+        Mistake(
+            "read as FP16",
+            lambda codes: codes.view(np.float16),
+            "NumPy's float16 is FP16, whose fields have other widths. Put each code in the top "
+            "half of a `uint32`, and view that as `np.float32`.",
         ),
     ],
     hints=[
@@ -67,29 +77,44 @@ TRUNCATE_TO_BF16 = Exercise(
     cases=_truncate_cases,
     rules=Rules(forbid=()),
     codes=["return"],
+    shrink=Shrink({"x": "ij"}, digits=["x"]),
     mistakes=[
         Mistake(
             "the low half kept",
             lambda x: x.view(np.uint32) & 0xFFFF,
-            "Narrowing an integer keeps its low bits. Where do the sign and exponent live?",
+            "You kept the low 16 bits, but the sign and exponent are in the top 16. Shift right "
+            "by 16 first.",
         ),
         Mistake(
             "masked but not moved",
             lambda x: x.view(np.uint32) & 0xFFFF0000,
-            "Those are the right 16 bits, but they are still in the top half of 32.",
+            "Those are the right 16 bits, but they are still in the top half of 32. Shift them "
+            "right by 16.",
         ),
         Mistake(
             "astype for view",
             lambda x: x.astype(np.uint32) >> 16,
-            "`astype` turns 1.0 into the whole number 1. You need the bits that 1.0 is stored as.",
+            "`astype` turns 1.0 into the whole number 1. You need the bits that 1.0 is stored "
+            "as. Use `x.view(np.uint32)`.",
         ),
         Mistake(
             "a signed shift",
             lambda x: x.view(np.int32) >> 16,
-            "A code is never negative. What does a signed integer make of a top bit of 1?",
+            "A signed integer reads a top bit of 1 as negative, and a code never is. View the "
+            "array as `np.uint32`.",
+        ),
+        Mistake(
+            "converted to FP16",
+            lambda x: x.astype(np.float16).view(np.uint16),
+            "NumPy's float16 is FP16, whose fields have other widths. Take the top 16 bits of "
+            "`x.view(np.uint32)`.",
         ),
     ],
-    hints=["This undoes `widen_bf16`.", "`view` the array as `np.uint32`, then shift right."],
+    hints=[
+        "A BF16 code is the top 16 of a float32's 32 bits. So get those bits as an integer, "
+        "and drop the low half.",
+        "`view` the array as `np.uint32`, then shift right.",
+    ],
 )
 
 
@@ -120,27 +145,53 @@ ROUND_TO_BF16 = Exercise(
     rules=Rules(forbid=[ROUNDING]),
     codes=["bits", "return"],
     note=lambda code, bits: f"which is {decode(code, BF16)}",
+    traits=[
+        Trait(
+            "the number is a NaN",
+            lambda bits: bits & 0x7FFFFFFF > 0x7F800000,
+            "Test for it before you round. A NaN of either sign has `bits & 0x7FFFFFFF` above "
+            "0x7F800000, and gives 0x7FC0.",
+        ),
+        Trait(
+            "the low half is exactly 0x8000",
+            lambda bits: bits & 0xFFFF == 0x8000,
+            "That is a tie. Add 1 to the top half only if it is odd.",
+        ),
+        Trait(
+            "the low half is above 0x8000",
+            lambda bits: bits & 0xFFFF > 0x8000,
+            "Then the next code is nearer. Add 1 to the top half.",
+        ),
+        Trait(
+            "the number is negative",
+            lambda bits: bits >> 31,
+            "The sign is the top bit of both codes. Keep it, and round the rest as for a "
+            "positive number.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "truncation",
             partial(round_to_bf16, nudge=lambda bits: 0),
-            "You keep the top half whatever the low half holds. When is the next code nearer?",
+            "You keep the top half whatever the low half holds. Add 1 to it when the low half is "
+            "above 0x8000, which is halfway.",
         ),
         Mistake(
             "half up",
             partial(round_to_bf16, nudge=lambda bits: 0x8000),
-            "A low half of exactly 0x8000 is a tie. Which of the two codes is even?",
+            "A low half of exactly 0x8000 is a tie. Then add 1 only if the top half is odd.",
         ),
         Mistake(
             "ties toward zero",
             partial(round_to_bf16, nudge=lambda bits: 0x7FFF),
-            "On a tie you always keep the top half. What if it is odd?",
+            "On a tie you always keep the top half. If it is odd, add 1 to reach the even code.",
         ),
         Mistake(
             "NaN turned to infinity",
             partial(round_to_bf16, nan_from=2**31),
             "A NaN's only 1s in the fraction may be in the half that you drop. Look for NaN "
-            "before you round.",
+            "before you round. It is an exponent of all ones, with any of the 23 fraction bits "
+            "set.",
         ),
         Mistake(
             "infinity turned to NaN",
@@ -149,9 +200,12 @@ ROUND_TO_BF16 = Exercise(
         ),
     ],
     hints=[
-        "Split the bits into a top half and a low half. The answer is the top half, or one more.",
-        "Compare the low half with 0x8000. A carry out of the fraction needs no special care.",
-        "With the sign cleared, every NaN is a larger integer than infinity, 0x7F800000.",
+        "The top half is `bits >> 16`, and the low half is `bits & 0xFFFF`. The answer is the "
+        "top half, or one more.",
+        "Add 1 if the low half is above 0x8000, or equal to it while the top half is odd. A "
+        "carry out of the fraction needs no special care.",
+        "`bits & 0x7FFFFFFF` clears the sign. After that, every NaN is a larger integer than "
+        "infinity, 0x7F800000.",
     ],
 )
 
@@ -177,24 +231,33 @@ SMALLEST_UPDATE = Exercise(
         Mistake(
             "a tie never lands",
             spacing,
-            "Half a step makes a tie, and ties go to even. What if the weight itself is odd?",
+            "Half a step makes a tie, and ties go to even. So if `weight / step` is odd, half a "
+            "step is enough to move it.",
         ),
         Mistake(
             "a tie always lands",
             lambda weight, fmt: spacing(weight, fmt) / 2,
-            "Half a step makes a tie, and ties go to even. What if the weight itself is even?",
+            "Half a step makes a tie, and ties go to even. So if `weight / step` is even, it "
+            "stays, and needs a whole step.",
         ),
         Mistake(
             "the step on the wrong side",
             lambda weight, fmt: smallest_update(abs(weight), fmt),
-            "Adding to a negative weight moves it toward zero. From a power of two, how wide is "
-            "the step on that side?",
+            "Adding to a negative weight moves it toward zero. From a power of two, the step on "
+            "that side is half as long.",
+        ),
+        Mistake(
+            "odd and even swapped",
+            lambda weight, fmt: 1.5 * spacing(weight, fmt) - smallest_update(abs(weight), fmt),
+            "It is the other way round. An odd weight loses a tie, so half a step moves it. An "
+            "even one needs a whole step.",
         ),
     ],
     hints=[
         "Find the step to the next value up. `math.frexp` gives you the weight's binade.",
-        "The answer is that step or half of it. `weight / step` tells you if the weight is odd.",
-        "Just below a power of two, the step is half what it is just above.",
+        "If `weight / step` is odd, half a step is a tie that moves it. If it is even, it takes "
+        "a whole step.",
+        "A negative power of two moves toward zero, where the step is half as long.",
     ],
 )
 
@@ -219,22 +282,36 @@ WORKING_COPIES = Exercise(
     cases=_copies_cases,
     compare=same_values,
     rules=WITH_ROUND_TO,
+    shrink=Shrink({"updates": "i"}),
     mistakes=[
         Mistake(
             "no master copy",
             partial(working_copies, master=BF16),
-            "You add each update to the BF16 copy, which forgets it. Which value should carry on "
-            "from one update to the next?",
+            "You add each update to the BF16 copy, which forgets it. Add it to the FP32 master, "
+            "and make each copy from that.",
         ),
         Mistake(
             "a float64 master",
             lambda weight, updates: round_to(np.cumsum([weight, *updates])[1:], BF16).tolist(),
-            "A Python float is float64. An FP32 master rounds too, only much more finely.",
+            "A Python float is float64. Round the master with `fl.round_to(..., fl.FP32)` after "
+            "every addition.",
         ),
         Mistake(
             "updates rounded to BF16",
             lambda weight, updates: working_copies(weight, [round_to(u, BF16) for u in updates]),
-            "The updates belong to the optimizer, and stay in FP32.",
+            "The updates stay in FP32. Add them to the master as they are, and round only the "
+            "copy to BF16.",
+        ),
+        Mistake(
+            "the copy made before the update",
+            lambda weight, updates: [round_to(weight, BF16), *working_copies(weight, updates)][:-1],
+            "Each copy is one update behind. Add the update to the master first, and then make "
+            "the copy.",
+        ),
+        Mistake(
+            "the master for its copy",
+            lambda weight, updates: Arithmetic(FP32).running_sum([weight, *updates])[1:],
+            "Those are the values of the master. Round each to `fl.BF16` for the list.",
         ),
     ],
     hints=[
@@ -261,12 +338,14 @@ OUTSIDE_BF16 = Question(
         Mistake(
             "BF16's own limits",
             lambda: (BF16.max, BF16.smallest_subnormal),
-            "Those are the last values that BF16 does hold. Does FP32 go any further?",
+            "BF16 holds both of those. Print FP32's `max` and `smallest_subnormal`, which lie "
+            "further out.",
         ),
         Mistake(
             "the smallest normal for the smallest value",
             lambda: (FP32.max, FP32.smallest_normal),
-            "The two formats share their smallest normal number. Look below it.",
+            "The two formats share their smallest normal number. Look among FP32's subnormals, "
+            "which go further down.",
         ),
     ],
     hints=[
@@ -315,7 +394,8 @@ MY_LOOK_ALIKES = Question(
         Mistake(
             "ties to odd",
             _ties_swapped,
-            "Only the two ties are wrong. Is the stored value an even number of steps, or odd?",
+            "Only the two ties are wrong. Divide the stored value by the step: if that is even "
+            "it wins both ties, and if odd it loses both.",
         ),
         Mistake(
             "a range centred on the position",
@@ -325,8 +405,9 @@ MY_LOOK_ALIKES = Question(
     ],
     hints=[
         "Find the step in the position's binade, and then the value that the position rounds to.",
-        "The range reaches half a step each way, but the step below a power of two is narrower. "
-        "Then decide who gets the two ties.",
+        "The range reaches half a step each way, but the step below a power of two is half as "
+        "long. Both ends are ties: they belong to the value only if it is an even number of "
+        "steps.",
     ],
 )
 
@@ -361,16 +442,29 @@ THREE_PIECES = Exercise(
         Mistake(
             "equal thirds",
             lambda x: [round_to(x / 3, BF16)] * 3,
-            "Three pieces of one size all lose the same low bits. Give each piece different bits.",
+            "Three pieces of one size all lose the same low bits. Round x to BF16 for the first "
+            "piece, and then round what is left over.",
         ),
         Mistake(
             "the first piece subtracted alone",
             lambda x: (*three_pieces(x)[:2], three_pieces(x)[1]),
-            "The third piece should hold what both of the others missed.",
+            "The third piece should hold what both of the others missed. Subtract the first and "
+            "the second from x.",
+        ),
+        Mistake(
+            "only two pieces used",
+            lambda x: (*three_pieces(x)[:2], 0.0),
+            "Two pieces hold only 16 of the 24 bits. Put what both of them miss in the third.",
+        ),
+        Mistake(
+            "the leftover not split",
+            lambda x: (round_to(x, BF16), x - round_to(x, BF16), 0.0),
+            "The leftover has too many bits for BF16. Round it too, and put what that misses in "
+            "the third piece.",
         ),
     ],
     hints=[
-        "The nearest BF16 value makes a good first piece. What is left over?",
+        "Take the nearest BF16 value as the first piece, and subtract it from x.",
         "What is left over is a much smaller number, and BF16 has the range to hold its top 8 "
         "bits. Do it again.",
     ],

@@ -10,7 +10,10 @@ import numpy as np
 
 from floatlab.casting import decode, encode, spacing
 from floatlab.checks.cases import (
+    CARRY,
     IEEE_STYLE,
+    ROUNDS_UP,
+    TIE,
     TOY,
     between,
     bits_note,
@@ -19,7 +22,7 @@ from floatlab.checks.cases import (
     many_formats,
     personal_format,
 )
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Trait
 from floatlab.checks.personal import Draw
 from floatlab.formats import FP16, FloatFormat
 
@@ -30,19 +33,22 @@ USUAL_BIAS = Exercise(
     reference=lambda exponent_bits: 2 ** (exponent_bits - 1) - 1,
     cases=lambda rng: {"all": [(bits,) for bits in (5, 4, 8, 2, 3, 6, 7, 9, 10, 11)]},
     hints=[
-        "Four bits have a bias of 7, five 15, and eight 127. Write those in binary.",
-        "The bias is a 0 followed by ones, and n ones make `2**n - 1`. How many ones are there?",
+        "Four bits have a bias of 7, five 15, and eight 127. Compare those with the powers of "
+        "two 8, 16 and 128.",
+        "In binary the bias is a 0 followed by ones, so it has `exponent_bits - 1` ones. And n "
+        "ones make `2**n - 1`.",
     ],
     mistakes=[
         Mistake(
             "exactly half the fields",
             lambda exponent_bits: 2 ** (exponent_bits - 1),
-            "That is the field 100…0. The usual bias is its neighbour.",
+            "That is the field 100…0. The usual bias is one less, 011…1.",
         ),
         Mistake(
             "the top field",
             lambda exponent_bits: 2**exponent_bits - 1,
-            "With that bias no power could be positive. It should be near the middle field.",
+            "That is the highest field, so no power could be positive. The bias is about half of "
+            "it: use one bit fewer.",
         ),
         Mistake(
             "^ for a power",
@@ -80,8 +86,10 @@ NORMAL_LIMITS = Exercise(
             *map(_widths, invented_formats(rng, 20)),
         ]
     },
+    results=["smallest normal value", "largest value"],
     hints=[
-        "Which are the lowest and the highest exponent fields that a normal number may have?",
+        "The exponent fields of all zeros and all ones are set aside. Find the lowest and the "
+        "highest that are left.",
         "They are 1 and `2**exponent_bits - 2`. Subtract the bias to get their powers.",
         "The smallest significand is 1. The largest is one step of `2**-fraction_bits` below 2.",
     ],
@@ -89,27 +97,48 @@ NORMAL_LIMITS = Exercise(
         Mistake(
             "reserved exponents forgotten",
             _limits_by(lambda fmt: (fmt.smallest_normal / 2, 2 * fmt.max)),
-            "Both limits are one binade too far out. Two exponent fields are set aside.",
+            "Both limits are a factor of 2 too far out. The fields of all zeros and all ones are "
+            "set aside, so use 1 and `2**exponent_bits - 2`.",
         ),
         Mistake(
             "top exponent used",
             _limits_by(lambda fmt: (fmt.smallest_normal, 2 * fmt.max)),
-            "The largest value is twice too large. The field of all ones is set aside.",
+            "The largest value is twice too large. The field of all ones is set aside. The "
+            "highest normal field is `2**exponent_bits - 2`.",
         ),
         Mistake(
             "bottom exponent used",
             _limits_by(lambda fmt: (fmt.smallest_normal / 2, fmt.max)),
-            "The smallest value is half what it should be. The field of all zeros is set aside.",
+            "The smallest value is half what it should be. The field of all zeros is set aside. "
+            "The lowest normal field is 1.",
         ),
         Mistake(
             "start of the last binade",
             _limits_by(lambda fmt: (fmt.smallest_normal, 2.0**fmt.max_exponent)),
-            "That is the first value of the last binade. What is its largest significand?",
+            "That is the first value of the last binade. Multiply it by the largest significand, "
+            "which is one step below 2.",
         ),
         Mistake(
             "top power taken to be the bias",
             _limits_by(lambda fmt: (fmt.smallest_normal, (2 - fmt.eps) * 2.0**fmt.bias)),
-            "The top power equals the bias only when the bias is the usual one.",
+            "The top power equals the bias only when the bias is the usual one. Subtract the "
+            "bias from the highest normal field instead.",
+        ),
+        Mistake(
+            "end of the last binade",
+            _limits_by(lambda fmt: (fmt.smallest_normal, 2.0 ** (fmt.max_exponent + 1))),
+            "The significand never reaches 2. The largest is one step short of it: `2 - "
+            "2**-fraction_bits`.",
+        ),
+        Mistake(
+            "usual bias assumed",
+            _limits_by(lambda fmt: _limits(*_widths(_with_usual_bias(fmt)))),
+            "You work the bias out from the width. Use the `bias` that you are given.",
+        ),
+        Mistake(
+            "hidden bit left out of the largest value",
+            _limits_by(lambda fmt: (fmt.smallest_normal, fmt.max - 2.0**fmt.max_exponent)),
+            "A fraction of all ones is just under 1. Add the hidden 1 to get the significand.",
         ),
     ],
 )
@@ -133,17 +162,18 @@ MY_LARGEST = Question(
         Mistake(
             "top exponent used",
             lambda fmt: 2 * fmt.max,
-            "The exponent field of all ones is set aside.",
+            "The exponent field of all ones is set aside. Use the field one below it.",
         ),
         Mistake(
             "end of the last binade",
             lambda fmt: 2.0 ** (fmt.max_exponent + 1),
-            "That power of two would start the next binade. The format stops just short of it.",
+            "That power of two would start the next binade. The format stops just short of it. "
+            "Its largest significand is one step below 2.",
         ),
         Mistake(
             "usual bias assumed",
             lambda fmt: _with_usual_bias(fmt).max,
-            "Look at the bias again. It is not the usual one.",
+            "You used the usual bias. Subtract the one that the question gives.",
         ),
     ],
 )
@@ -174,30 +204,47 @@ STEP_AT = Exercise(
     reference=lambda x, fmt: spacing(x, fmt),
     cases=_step_cases,
     hints=[
-        "Find the power of x's binade first. The end of the lesson shows an exact way.",
-        "That power is `math.frexp(x)[1] - 1`. The binade has `2**fmt.fraction_bits` steps.",
+        "First find the power of two at or below `abs(x)`: for 1000 that is 2**9. `math.frexp` "
+        "gives it exactly.",
+        "That power is `math.frexp(x)[1] - 1`. The binade is `2**power` long, and is cut into "
+        "`2**fmt.fraction_bits` steps.",
     ],
     mistakes=[
         Mistake(
             "frexp's power taken as it is",
             _step_by(lambda size: math.frexp(size)[1]),
-            "Every step is twice too long. frexp's significand starts at 0.5, and ours at 1.",
+            "Every step is twice too long. frexp's significand starts at 0.5, and ours at 1. "
+            "Take 1 off its power.",
         ),
         Mistake(
             "logarithm rounded up",
             _step_by(lambda size: math.floor(math.log2(size))),
-            "Just below a power of two, log2 itself rounds up to a whole number. The end of the "
-            "lesson has an exact tool.",
+            "Just below a power of two, log2 itself rounds up to a whole number. "
+            "`math.frexp(x)[1] - 1` is the exact power.",
         ),
         Mistake(
             "logarithm cut toward zero",
             _step_by(lambda size: int(math.log2(size))),
-            "int() moves a negative logarithm up, so numbers below 1 land in the wrong binade.",
+            "int() moves a negative logarithm up, so numbers below 1 land in the wrong binade. "
+            "`math.frexp(x)[1] - 1` is the exact power.",
         ),
         Mistake(
             "step in proportion to x",
             lambda x, fmt: abs(x) * fmt.eps,
-            "The step does not grow smoothly. It is the same all through a binade.",
+            "The step does not grow smoothly. It is the same all through a binade. Use the power "
+            "of two at or below `abs(x)` in place of x.",
+        ),
+        Mistake(
+            "the binade above",
+            _step_by(lambda size: math.ceil(math.log2(size))),
+            "You round the power up. A binade takes its power from the power of two at its lower "
+            "end: `math.frexp(x)[1] - 1`.",
+        ),
+        Mistake(
+            "the nearest power of two",
+            _step_by(lambda size: round(math.log2(size))),
+            "You take the nearest power of two. A binade takes the one at or below `abs(x)`: "
+            "`math.frexp(x)[1] - 1`.",
         ),
     ],
 )
@@ -222,18 +269,20 @@ MY_CLOCK = Question(
     reference=_tick,
     hints=[
         "Turn the hours into seconds. Between which two powers of two does that lie?",
-        "The binade is as long as the lower of those powers. Divide it into steps.",
+        "The binade is as long as the lower of those powers. Divide that by 2 to the number of "
+        "fraction bits.",
     ],
     mistakes=[
         Mistake(
             "half a step",
             lambda hours, bits: _tick(hours, bits) / 2,
-            "That is the worst rounding error. The hidden bit does not cut the binade further.",
+            "That is half a step. Divide the binade by 2 to the number of fraction bits, without "
+            "counting the hidden bit.",
         ),
         Mistake(
             "the binade above",
             lambda hours, bits: _tick(hours, bits) * 2,
-            "A binade takes its power from the power of two at its lower end.",
+            "You used the power of two above the time. Use the one below it.",
         ),
     ],
 )
@@ -268,6 +317,7 @@ ENCODE_NORMAL = Exercise(
     reference=lambda x, fmt: encode(x, fmt),
     cases=_encoding_cases,
     codes=["return"],
+    traits=[CARRY, TIE, ROUNDS_UP],
     hints=[
         "Set the sign aside. Then find the power of the binade, and count the steps from the "
         "start of the binade up to the number.",
@@ -279,12 +329,14 @@ ENCODE_NORMAL = Exercise(
         Mistake(
             "carry into the exponent lost",
             _carry_lost,
-            "The fraction rolled over to 0, but the exponent stayed, which halves the value.",
+            "The fraction rolled over to 0, but the exponent stayed, which halves the value. Add "
+            "1 to the exponent whenever that happens.",
         ),
         Mistake(
             "carry merged with |",
             _carry_merged,
-            "| cannot carry: if the exponent is odd, its last bit is already 1. What can?",
+            "`|` cannot carry: if the exponent is odd, its last bit is already 1. Join the count "
+            "of steps with `+`, which can.",
         ),
         Mistake(
             "truncation",
@@ -294,7 +346,8 @@ ENCODE_NORMAL = Exercise(
         Mistake(
             "ties away from zero",
             lambda x, fmt: encode(x, fmt, "nearest_away"),
-            "Exactly halfway, the code that ends in 0 wins.",
+            "Exactly halfway, the code that ends in 0 wins. Python's `round` does that, and "
+            "adding 0.5 does not.",
         ),
         Mistake(
             "sign dropped",
@@ -324,7 +377,7 @@ NEXT_UP = Exercise(
     cases=_next_up_cases,
     note=bits_note,
     hints=[
-        "For a positive x, your `step_at` does nearly all the work.",
+        "For a positive x, add the step that your `step_at` gives.",
         "List the toy format's values from -3 to -1. Is the gap above -2 the same as the gap "
         "below it?",
         "Going up from a negative power of two enters the binade nearer to zero, whose step is "
@@ -334,14 +387,25 @@ NEXT_UP = Exercise(
         Mistake(
             "a whole step from a negative power of two",
             lambda x, fmt: x + spacing(x, fmt),
-            "That jumps over a value. Which binade are you stepping into?",
+            "That jumps over a value. Going up from a negative power of two enters the binade "
+            "nearer to zero, so add only half the step.",
         ),
         Mistake(
             "away from zero",
             lambda x, fmt: decode(encode(x, fmt) + 1, fmt),
-            "For a negative number, up is toward zero.",
+            "For a negative number, up is toward zero. Add the step, whatever the sign.",
         ),
-        Mistake("eps added", lambda x, fmt: x + fmt.eps, "eps is the step only from 1 to 2."),
+        Mistake(
+            "eps added",
+            lambda x, fmt: x + fmt.eps,
+            "eps is the step only from 1 to 2. Use your `step_at` for the step at x.",
+        ),
+        Mistake(
+            "half a step from every power of two",
+            lambda x, fmt: x + spacing(math.nextafter(x, 0), fmt),
+            "The step is shorter only on the side toward zero. From a positive power of two, up "
+            "leads away from zero, so take a whole step.",
+        ),
     ],
 )
 
@@ -362,21 +426,36 @@ FIRST_MISSING_INTEGER = Exercise(
     name="first_missing_integer",
     reference=_first_missing,
     cases=_integer_cases,
+    traits=[
+        Trait(
+            "the format runs out of range first",
+            lambda e, m, bias: _limits(e, m, bias)[1] < 2 ** (m + 1),
+            "Then the answer is the largest value, rounded down to a whole number, plus 1.",
+        ),
+        Trait(
+            "the format runs out of precision first",
+            lambda e, m, bias: _limits(e, m, bias)[1] >= 2 ** (m + 1),
+            "Every whole number up to `2**(fraction_bits + 1)` is stored, that one included.",
+        ),
+    ],
     hints=[
-        "Which is the first binade whose step is 2? Its first number is stored. The next is not.",
-        "A format with few exponent bits may end before its steps get that long. Your "
-        "`normal_limits` knows where.",
+        "The step is 1 in the binade that starts at `2**fraction_bits`, and 2 in the next. That "
+        "one's first number is stored, and the number after it is not.",
+        "A format with few exponent bits may end before its steps get that long. Then the answer "
+        "is the first whole number above the largest value, which your `normal_limits` gives.",
     ],
     mistakes=[
         Mistake(
             "range ignored",
             lambda e, fraction_bits, bias: 2 ** (fraction_bits + 1) + 1,
-            "That is where the precision runs out. Does this format even reach that far?",
+            "That is where the precision runs out, but this format ends sooner. Compare with its "
+            "largest value, from your `normal_limits`.",
         ),
         Mistake(
             "hidden bit not counted",
             lambda e, fraction_bits, bias: 2**fraction_bits + 1,
-            "In the binade that starts at 2**fraction_bits, the step is still 1.",
+            "In the binade that starts at 2**fraction_bits, the step is still 1. Numbers go "
+            "missing only from the next binade, which starts at twice that.",
         ),
         Mistake(
             "last of the unbroken run",
@@ -414,27 +493,48 @@ DESIGN_FORMAT = Exercise(
     name="design_format",
     reference=lambda bits, low, high: _design(bits, low, high),
     cases=_design_cases,
+    results=["number of exponent bits", "bias"],
     hints=[
-        "One of the two results does not depend on the other. What fixes the smallest normal?",
-        "A smaller bias moves the range up, so the best one makes field 1 the binade of `low`.",
-        "With that bias, try 2, 3, 4… exponent bits until `normal_limits` reaches `high`. Each "
-        "one comes out of the fraction.",
+        "Find the bias first. The smallest normal value is `2**(1 - bias)`, whatever the widths.",
+        "Choose the bias that makes `2**(1 - bias)` the power of two at or below `low`. "
+        "`math.frexp` finds that power.",
+        "With that bias, try 2, 3, 4… exponent bits until `normal_limits` reaches `high`. The "
+        "fraction gets the bits that the sign and the exponent leave.",
     ],
     mistakes=[
         Mistake(
             "only the binades counted",
             partial(_design, reaches=lambda fmt, high: high < 2 ** (fmt.max_exponent + 1)),
-            "`high` is in the last binade, but the format stops one step before that binade ends.",
+            "`high` is in the last binade, but the format stops one step before that binade "
+            "ends. Compare `high` with the largest value itself.",
         ),
         Mistake(
             "largest value not counted as covered",
             partial(_design, reaches=lambda fmt, high: high < fmt.max),
-            "A format whose largest value is exactly `high` is good enough.",
+            "A format whose largest value is exactly `high` is good enough. Compare with `>=`.",
         ),
         Mistake(
             "reserved exponents forgotten",
             lambda bits, low, high: _design(bits, 2 * low, high / 2),
             "Normal numbers start at field 1, and stop below the field of all ones.",
+        ),
+        Mistake(
+            "sign bit forgotten",
+            lambda bits, low, high: _design(bits + 1, low, high),
+            "Your fraction is one bit too wide, so your formats seem to reach a little further. "
+            "One of the `bits` goes to the sign.",
+        ),
+        Mistake(
+            "a rounded logarithm",
+            lambda bits, low, high: _design(bits, 2.0 ** math.floor(math.log2(low)), high),
+            "Just below a power of two, log2 rounds up to a whole number. `math.frexp(low)[1] - "
+            "1` is the exact power.",
+        ),
+        Mistake(
+            "the power above low",
+            lambda bits, low, high: _design(bits, 2 * math.nextafter(low, 0), high),
+            "Your smallest normal value is above `low`. It has to be the power of two at or "
+            "below it.",
         ),
     ],
 )

@@ -9,8 +9,17 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import decode, encode, split_fields
-from floatlab.checks.cases import between, bits_note, in_words, many_formats, personal_format
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.cases import (
+    CARRY,
+    ROUNDS_UP,
+    TIE,
+    between,
+    bits_note,
+    in_words,
+    many_formats,
+    personal_format,
+)
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import NARROW_FLOATS, RAW_BYTES, ROUNDING, Rules
 from floatlab.formats import E4M3, FloatFormat
@@ -29,12 +38,20 @@ BINARY_NUMBER = Question(
         Mistake(
             "places after the point read as a whole number",
             lambda: 5.3,
-            "011 is 3 only before the point. After it, the three bits count eighths.",
+            "011 means 3 only before the point. After it, the places are worth 1/2, 1/4 and 1/8: "
+            "add those that hold a 1.",
         ),
         Mistake(
             "places after the point shifted",
             lambda: 5.75,
-            "The ones place is before the point. What is the first place after it worth?",
+            "The first place after the point is worth 1/2, and here it holds a 0. Each next "
+            "place is worth half as much.",
+        ),
+        Mistake(
+            "the point ignored",
+            lambda: 0b101011,
+            "That is the value of 101011. The last three bits come after the point, where the "
+            "places are worth 1/2, 1/4 and 1/8.",
         ),
     ],
 )
@@ -79,8 +96,10 @@ SPLIT_CODE = Exercise(
     reference=split_fields,
     cases=lambda rng: {"all": _codes(rng, normal=False)},
     codes=["code"],
+    results=["sign", "exponent", "fraction"],
     hints=[
-        "`code >> n` drops the lowest n bits, and `code & (2**n - 1)` keeps only those.",
+        "`code >> n` drops the lowest n bits, and `code & (2**n - 1)` keeps only those. For "
+        "example, `0b1101 >> 2` is `0b11`, and `0b1101 & 0b11` is `0b01`.",
         "The fraction is the lowest `fmt.fraction_bits` bits. Shift them away, and the exponent "
         "is the lowest `fmt.exponent_bits` bits of what is left.",
         "Shift away both fields, and only the sign remains.",
@@ -93,19 +112,47 @@ SPLIT_CODE = Exercise(
                 code >> fmt.fraction_bits,
                 code % 2**fmt.fraction_bits,
             ),
-            "After the shift, the sign bit still sits just above the exponent.",
+            "After the shift, the sign bit still sits just above the exponent. Mask it off: keep "
+            "only the lowest `fmt.exponent_bits` bits.",
         ),
         Mistake(
             "mask off by one",
             _split_with_single_bits,
-            "2**n is a single 1 followed by n zeros. A mask needs n ones.",
+            "2**n is a single 1 followed by n zeros. A mask needs n ones, which is `2**n - 1`: 8 "
+            "is 1000, and 7 is 111.",
         ),
         Mistake(
             "mask one bit short",
             _split_with_short_masks,
-            "The top bit of each field is lost. Print your mask with bin(), and count its ones.",
+            "The top bit of each field is lost. A mask for n bits is `2**n - 1`, or `(1 << n) - "
+            "1` with those brackets.",
         ),
-        Mistake("fields swapped", _split_swapped, "Which field is in the lowest bits?"),
+        Mistake(
+            "fields swapped",
+            _split_swapped,
+            "From the left, the order is sign, exponent, fraction. So take the fraction from the "
+            "lowest bits.",
+        ),
+        Mistake(
+            "fields left in place",
+            lambda code, fmt: (
+                code // fmt.sign_mask,
+                code % fmt.sign_mask >> fmt.fraction_bits << fmt.fraction_bits,
+                code % 2**fmt.fraction_bits,
+            ),
+            "You pick out the right bits for the exponent, but leave them where they are. Shift "
+            "them right, past the fraction.",
+        ),
+        Mistake(
+            "shifted by the wrong width",
+            lambda code, fmt: (
+                code // fmt.sign_mask,
+                (code >> fmt.exponent_bits) % 2**fmt.exponent_bits,
+                code % 2**fmt.fraction_bits,
+            ),
+            "To reach the exponent, shift away what lies on its right. That is the fraction, so "
+            "shift by `fmt.fraction_bits`.",
+        ),
     ],
 )
 
@@ -115,8 +162,10 @@ JOIN_FIELDS = Exercise(
     cases=lambda rng: {"all": _fields(rng, normal=False)},
     codes=["return"],
     hints=[
-        "`field << n` moves a field n places to the left, and `|` puts fields together.",
-        "Each field moves left by the total width of the fields on its right.",
+        "`field << n` moves a field n places to the left, and `|` puts fields together. For "
+        "example, `(0b11 << 2) | 0b01` is `0b1101`.",
+        "Each field moves left by the total width of the fields on its right. The fraction "
+        "stays, the exponent moves past the fraction, and the sign moves past both.",
     ],
     mistakes=[
         Mistake(
@@ -127,12 +176,20 @@ JOIN_FIELDS = Exercise(
         Mistake(
             "sign one place too high",
             lambda s, e, f, fmt: _join(2 * s, e, f, fmt),
-            "Places count from 0, so the top bit of an 8-bit code is in place 7.",
+            "Places count from 0, so the top bit of an 8-bit code is in place 7. Shift the sign "
+            "by the widths of the other two fields added together.",
         ),
         Mistake(
             "exponent shifted by its own width",
             lambda s, e, f, fmt: s * fmt.sign_mask | e << fmt.exponent_bits | f,
-            "The exponent has to move out of the fraction's way. How wide is that?",
+            "The exponent has to move out of the fraction's way, so shift it by "
+            "`fmt.fraction_bits`.",
+        ),
+        Mistake(
+            "sign shifted past one field only",
+            lambda s, e, f, fmt: s << fmt.exponent_bits | _join(0, e, f, fmt),
+            "The sign has to move past both other fields. Shift it by their two widths added "
+            "together.",
         ),
     ],
 )
@@ -148,21 +205,31 @@ def _decoder(formula: Callable[[int, int, float, int], float]) -> Callable[..., 
     return wrong
 
 
+def _fraction_over(divisor: Callable[[FloatFormat], int]) -> Callable[..., float]:
+    def wrong(code: int, fmt: FloatFormat) -> float:
+        fraction = split_fields(code, fmt)[2]
+        return decode(code - fraction, fmt) * (1 + fraction / divisor(fmt))
+
+    return wrong
+
+
 DECODING_MISTAKES = [
     Mistake(
         "no hidden bit",
         _decoder(lambda s, e, f, bias: (-1) ** s * f * 2.0 ** (e - bias)),
-        "The fraction field holds only what follows the point. What stands before it?",
+        "The fraction field holds only what follows the point. A 1 stands before the point and "
+        "is never stored: add it.",
     ),
     Mistake(
         "bias forgotten",
         _decoder(lambda s, e, f, bias: (-1) ** s * (1 + f) * 2.0**e),
-        "The exponent field is not the power itself: the bias was added when it was stored.",
+        "The exponent field is not the power itself: the bias was added when it was stored. "
+        "Subtract the bias to get the power back.",
     ),
     Mistake(
         "sign ignored",
         _decoder(lambda s, e, f, bias: (1 + f) * 2.0 ** (e - bias)),
-        "The size is right. Now look at the first bit.",
+        "The size is right. A first bit of 1 makes the value negative.",
     ),
     Mistake(
         "always negative",
@@ -180,11 +247,26 @@ DECODE_NORMAL = Exercise(
     note=bits_note,
     hints=[
         "Start from your `split_code`: an answer may call your earlier ones.",
-        "The fraction field counts steps of `1 / 2**fmt.fraction_bits`, upward from 1.",
+        "The fraction field counts steps of `1 / 2**fmt.fraction_bits`, upward from 1. With 3 "
+        "fraction bits, a field of 4 gives the significand 1 + 4/8.",
         "Multiply three things: +1 or -1, the significand, and 2 to the exponent field minus "
         "`fmt.bias`.",
     ],
-    mistakes=DECODING_MISTAKES,
+    mistakes=[
+        *DECODING_MISTAKES,
+        Mistake(
+            "fraction field added as a whole number",
+            _fraction_over(lambda fmt: 1),
+            "The field counts steps of `1 / 2**fmt.fraction_bits`. Divide it by "
+            "`2**fmt.fraction_bits` before you add the 1.",
+        ),
+        Mistake(
+            "fraction divided by one too few",
+            _fraction_over(lambda fmt: 2**fmt.fraction_bits - 1),
+            "A full field would then reach 2, but it stops one step short. Divide by "
+            "`2**fmt.fraction_bits`, with no minus 1.",
+        ),
+    ],
 )
 
 
@@ -206,6 +288,19 @@ ROUND_HALF_EVEN = Exercise(
     reference=lambda x: round(x),
     cases=_rounding_cases,
     rules=Rules(forbid=[ROUNDING, NARROW_FLOATS, RAW_BYTES]),
+    traits=[
+        Trait(
+            "`x` is exactly halfway between two whole numbers",
+            lambda x: x % 1 == 0.5,
+            "Take `math.floor(x)`. Keep it if it is even, and add 1 if it is odd.",
+        ),
+        Trait(
+            "`x` is a hair away from a tie",
+            lambda x: 0 < abs(Fraction(x) % 1 - Fraction(1, 2)) < 1e-3,
+            "Only an exact half is a tie. Compare x itself with `math.floor(x) + 0.5`, with no "
+            "tolerance: other sums with x may be rounded.",
+        ),
+    ],
     hints=[
         "`math.floor(x)` is the whole number below x, for negative numbers too.",
         "Compare x with the point halfway between that number and the next. There are three "
@@ -213,22 +308,41 @@ ROUND_HALF_EVEN = Exercise(
         "On a tie, `below % 2` tells you whether the lower neighbour is the even one.",
     ],
     mistakes=[
-        Mistake("truncation", math.trunc, "This cuts the fraction off, but 2.75 is nearer to 3."),
+        Mistake(
+            "truncation",
+            math.trunc,
+            "This cuts the fraction off, but 2.75 is nearer to 3. Compare what is cut off with "
+            "0.5, and move on to the next whole number if it is more.",
+        ),
         Mistake(
             "ties away from zero",
             lambda x: _half_up(x) if x > 0 else -_half_up(-x),
-            "That is the rule from school. 2.5 is halfway between 2 and 3: which one is even?",
+            "That is the rule from school. Here a tie goes to the even neighbour, so 2.5 gives "
+            "2. `n % 2 == 0` tests for even.",
         ),
         Mistake(
             "ties upward",
             _half_up,
-            "Sending every tie the same way makes sums drift. Half of them should go down.",
+            "Every tie goes up. It should go up only if the whole number below it is odd, which "
+            "`% 2` tells you.",
         ),
         Mistake(
             "adding a half first",
             lambda x: math.floor(x + 0.5),
             "Every tie goes up, and x + 0.5 is itself rounded, which can turn a near miss into "
             "a tie. Compare x with the halfway point instead.",
+        ),
+        Mistake(
+            "ties downward",
+            lambda x: -_half_up(-x),
+            "Every tie goes down. It should go up if the whole number below it is odd, which `% "
+            "2` tells you.",
+        ),
+        Mistake(
+            "ties to odd",
+            lambda x: int(2 * x) - round(x) if x % 1 == 0.5 else round(x),
+            "Every tie goes to the odd neighbour. `n % 2 == 0` means that n is even, so swap "
+            "your two branches.",
         ),
     ],
 )
@@ -260,37 +374,49 @@ FRACTION_FIELD = Exercise(
     reference=lambda x, fmt: split_fields(encode(x, fmt), fmt)[2],
     cases=_fraction_cases,
     note=lambda field, x, fmt: f"{field:0{fmt.fraction_bits}b}",
+    traits=[CARRY, TIE, ROUNDS_UP],
     hints=[
         "First halve or double x until it is at least 1 and below 2. Both are exact.",
         "Drop the leading 1, and count what is left in steps of `1 / 2**fmt.fraction_bits`.",
         "If the count rounds up to `2**fmt.fraction_bits`, the number has become the next power "
-        "of two. What is the fraction field of a power of two?",
+        "of two, whose fraction field is 0.",
     ],
     mistakes=[
         Mistake(
             "truncation",
             _fraction_by(math.trunc),
-            "The bits that do not fit still have a say: they decide which neighbour is nearer.",
+            "You drop the bits that do not fit, which always rounds down. Use `round` on the "
+            "count of steps, in place of `int` or `//`.",
         ),
         Mistake(
             "ties away from zero",
             _fraction_by(_half_up),
-            "Exactly halfway, the field that ends in 0 wins.",
+            "Exactly halfway, the field that ends in 0 wins. Python's `round` does that, and "
+            "adding 0.5 does not.",
         ),
         Mistake(
             "hidden bit stored",
             lambda x, fmt: round(_steps(x, fmt)) + 2**fmt.fraction_bits,
-            "Your result has one bit too many. Which bit is never stored?",
+            "Your result has one bit too many: the leading 1, which is never stored. Subtract 1 "
+            "from the significand before you count steps.",
         ),
         Mistake(
             "carry left in the field",
             lambda x, fmt: round(_steps(x, fmt)),
-            "Rounding up reached the next power of two, and that count does not fit in the field.",
+            "Rounding up reached the next power of two, and that count does not fit in the "
+            "field. A power of two has a fraction field of 0, so return that.",
         ),
         Mistake(
             "significand below 1",
             lambda x, fmt: round((x / 2.0 ** int(math.log2(x)) - 1) / fmt.eps),
-            "For a number below 1, your power is one too high. int() moves -3.3 up to -3.",
+            "For a number below 1, your power is one too high. int() moves -3.3 up to -3. Use "
+            "`math.floor`, which moves it down to -4.",
+        ),
+        Mistake(
+            "carry held at the top",
+            lambda x, fmt: min(round(_steps(x, fmt)), 2**fmt.fraction_bits - 1),
+            "When the count no longer fits, the number has rounded up to the next power of two. "
+            "Its field is 0, not all ones.",
         ),
     ],
 )
@@ -300,24 +426,33 @@ BITS_FOR_DIGITS = Exercise(
     reference=lambda digits: next(m for m in count() if 2 ** (m + 1) >= 10**digits),
     cases=lambda rng: {"all": [(digits,) for digits in (3, 1, 2, *range(4, 31))]},
     hints=[
-        "Three decimal digits tell 1000 values apart. How many bits does that take?",
-        "Find the smallest n with `2**n >= 10**digits`. One of those n bits comes free.",
+        "Three decimal digits tell 1000 values apart, and n bits tell `2**n` apart. So three "
+        "digits take 10 bits, as 2**10 is 1024.",
+        "Find the smallest n with `2**n >= 10**digits`. One of those n bits is the hidden bit, "
+        "which the fraction field does not store.",
     ],
     mistakes=[
         Mistake(
             "hidden bit not counted",
             lambda digits: math.ceil(digits * math.log2(10)),
-            "That is the width of the whole significand. The fraction field is narrower.",
+            "That is the width of the whole significand. Its hidden bit is not stored, so take "
+            "one off.",
         ),
         Mistake(
             "rounded to nearest",
             lambda digits: round(digits * math.log2(10)) - 1,
-            "Nearly enough bits is not enough. Which way must the count be rounded?",
+            "Nearly enough bits is not enough. Round the count up, with `math.ceil`.",
         ),
         Mistake(
             "rounded down",
             lambda digits: int(digits * math.log2(10)) - 1,
-            "This is always one bit short. Part of a bit costs a whole one.",
+            "This is always one bit short. Part of a bit costs a whole one, so round up, with "
+            "`math.ceil`.",
+        ),
+        Mistake(
+            "multiplied by log10(2)",
+            lambda digits: math.ceil(digits * math.log10(2)) - 1,
+            "One bit gives log10(2) digits, about 0.3. To go from digits to bits, divide by that.",
         ),
     ],
 )
@@ -338,7 +473,8 @@ MY_VALUE = Question(
     ),
     reference=lambda code, fmt: decode(code, fmt),
     hints=[
-        "Read the exponent and fraction fields as whole numbers first.",
+        "Read the exponent and fraction fields as whole numbers first. From the right, the "
+        "places are worth 1, 2, 4, 8 and so on, so 0101 is 5.",
         "With 4 fraction bits, a field of 5 would make the significand `1 + 5/16`. You may leave "
         "the arithmetic to Python, and type a formula.",
     ],
@@ -369,12 +505,13 @@ MY_CODE = Question(
         Mistake(
             "truncation",
             lambda x, fmt: encode(x, fmt, "toward_zero"),
-            "You are one code away. Is the step above nearer than the step below?",
+            "You are one code away. You cut the count of steps off: round it to the nearest "
+            "whole number instead.",
         ),
         Mistake(
             "bias forgotten",
             lambda x, fmt: encode(x, fmt) - (fmt.bias << fmt.fraction_bits),
-            "The fraction is right. The exponent field holds more than the bare power.",
+            "The fraction is right. The exponent field holds the power plus the bias.",
         ),
         Mistake(
             "bits typed as a decimal number",
@@ -417,11 +554,31 @@ BINARY_EXPANSION = Exercise(
     name="binary_expansion",
     reference=_expand,
     cases=_expansion_cases,
+    results=["bits before the cycle", "cycle"],
+    traits=[
+        Trait(
+            "the expansion ends",
+            lambda n, d: not _expand(n, d)[1],
+            "Stop as soon as nothing is left over, and return the bits so far with an empty cycle.",
+        ),
+        Trait(
+            "some bits come before the cycle",
+            lambda n, d: all(_expand(n, d)),
+            "The cycle starts where the repeated remainder was first seen, which need not be at "
+            "the start. Keep the position of each remainder.",
+        ),
+        Trait(
+            "the expansion repeats",
+            lambda n, d: _expand(n, d)[1],
+            "The bits repeat once a remainder does. Look for a repeated remainder, and not for "
+            "repeated bits.",
+        ),
+    ],
     hints=[
         "Doubling gives one bit at a time. Keep to whole numbers: double the numerator, and "
         "take the denominator out when it fits. A float would run out of bits after 53.",
-        "All the bits still to come depend only on the numerator that is left. What follows if "
-        "you meet one that you have had before?",
+        "All the bits still to come depend only on the numerator that is left. So once you meet "
+        "one that you have had before, the bits repeat from there.",
         "Keep a dict from each numerator to the position at which you met it. Stop at 0, or at "
         "one that is in the dict: its position is where the cycle starts.",
     ],
@@ -440,8 +597,14 @@ BINARY_EXPANSION = Exercise(
         Mistake(
             "cycle found one bit late",
             _expand_one_late,
-            "These are the right bits, but the cycle could start sooner. Do you note the "
-            "numerator before you double it, or after?",
+            "These are the right bits, but the cycle could start sooner. Note each numerator "
+            "before you double it, starting with the one that you are given.",
+        ),
+        Mistake(
+            "cycle and start swapped",
+            lambda n, d: _expand(n, d)[::-1],
+            "Return the bits before the cycle first. An expansion that ends has all its bits "
+            "there.",
         ),
     ],
 )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats, Mode, all_values, round_to
-from floatlab.checks.cases import around, binade
+from floatlab.checks.cases import around, binade, rounded_logarithm
 from floatlab.checks.compare import Comparison, same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
 from floatlab.formats import E2M1, E2M3, E3M2, E4M3, E5M2, FloatFormat
@@ -36,12 +36,14 @@ FOUR_BIT_GRIDS = Question(
         Mistake(
             "the bias of E3M0 off by one",
             lambda: [all_values(f).tolist() for f in (E2M1, FloatFormat(3, 0, 4, "none"))],
-            "E2M1 is right. With a bias of 3, which exponent field stands for 1?",
+            "E2M1 is right. In E3M0 the power is the exponent field minus 3, so work that list "
+            "out again.",
         ),
     ],
     hints=[
         "List the codes 000 to 111 and decode each. Both formats start at 0.",
-        "With no fraction bits, every significand is 1, except the one that is 0.",
+        "With no fraction bits, each value is just 2 to the power of its exponent field minus "
+        "the bias. Field 0 is the value 0.",
     ],
 )
 
@@ -79,21 +81,32 @@ SHARED_EXPONENT = Exercise(
     name="shared_exponent",
     reference=lambda block, fmt: _held(_exponent(block, fmt)),
     cases=_exponent_cases,
+    shrink=Shrink({"block": "i"}, digits=["block"]),
+    traits=[
+        Trait(
+            "the exponent is beyond E8M0's limits",
+            lambda block, fmt: abs(_exponent(block, fmt)) > 127,
+            "Clamp it last, at both ends: to -127 and to 127.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "the element's exponent forgotten",
             lambda block, fmt: _held(_exponent(block, fmt) + fmt.max_exponent * block.any()),
-            "That puts the amax between 1 and 2, and leaves the element's higher levels unused.",
+            "That puts the amax between 1 and 2, and leaves the element's higher levels unused. "
+            "Subtract the power of the binade that `fmt.max` is in.",
         ),
         Mistake(
             "int for floor",
             _by_logarithm(int),
-            "`int` rounds toward zero, which is upward for the logarithm of a number below 1.",
+            "`int` rounds toward zero, which is upward for the logarithm of a number below 1. "
+            "`math.frexp(v)[1] - 1` is the exact power.",
         ),
         Mistake(
             "the logarithm rounded up",
             _by_logarithm(math.ceil),
-            "You need the binade that the amax is in, which starts at or below it.",
+            "You need the binade that the amax is in, which starts at or below it. Round the "
+            "power down: `math.frexp(v)[1] - 1`.",
         ),
         Mistake(
             "one logarithm for two",
@@ -103,12 +116,22 @@ SHARED_EXPONENT = Exercise(
         Mistake(
             "beyond E8M0",
             _exponent,
-            "The scale has to be stored in eight bits. What are its ends?",
+            "E8M0 holds only the exponents from -127 to 127. Clamp your result with `max` and "
+            "`min`.",
+        ),
+        rounded_logarithm(_by_logarithm(math.floor)),
+        Mistake(
+            "max for amax",
+            lambda block, fmt: _held(_exponent(block.max(keepdims=True), fmt)),
+            "The value furthest from zero may be a negative one. Take `np.abs(block)` before the "
+            "`max`.",
         ),
     ],
     hints=[
-        "Subtract the exponent of the element's top binade from that of the amax's binade.",
-        "`math.floor(math.log2(v))` gives either one. Deal with zeros first, and clamp last.",
+        "Find the power of two at or below the amax, and the one at or below `fmt.max`. Subtract "
+        "the second exponent from the first.",
+        "`math.frexp(v)[1] - 1` gives either exponent exactly. Deal with zeros first, and clamp "
+        "last.",
     ],
 )
 
@@ -142,21 +165,59 @@ MXFP4_ROUND_TRIP = Exercise(
     cases=_mxfp4_cases,
     compare=same_values,
     rules=WITH_ROUND_TO,
+    shrink=Shrink({"x": "i"}, digits=["x"]),
+    traits=[
+        Trait(
+            "the last block is short",
+            lambda x: x.size % 32,
+            "`range(0, len(x), 32)` reaches that block too, which `len(x) // 32` leaves out.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "an amax scale",
             partial(_mx, fit=lambda block: abs(block).max() / 6),
-            "That is a better fit, but E8M0 cannot store it. The scale is a power of two.",
+            "That is a better fit, but E8M0 cannot store it. The scale is 2 to the power that "
+            "your `shared_exponent` gives.",
         ),
         Mistake(
             "one scale for everything",
             lambda x: _mx(x, x.size),
-            "A quiet block should not pay for a loud one. Start afresh every 32 values.",
+            "You use one scale for the whole array. Find a new one for every 32 values.",
         ),
         Mistake(
             "ties away from zero",
             partial(_mx, mode="nearest_away"),
-            "2.5 is halfway between 2 and 3. Which has a fraction that ends in 0?",
+            "2.5 is halfway between 2 and 3, and goes to 2, whose last bit is 0. `fl.round_to` "
+            "does that for you.",
+        ),
+        rounded_logarithm(partial(_mx, fit=lambda b: 2.0 ** _by_logarithm(math.floor)(b, E2M1))),
+        Mistake(
+            "beyond E8M0",
+            partial(_mx, fit=lambda block: 2.0 ** _exponent(block, E2M1)),
+            "E8M0 has no exponent below -127. Clamp it, as your `shared_exponent` does.",
+        ),
+        Mistake(
+            "the element's exponent forgotten",
+            partial(_mx, fit=lambda block: 2.0 ** binade(abs(block).max())),
+            "That puts the amax between 1 and 2, but E2M1's top binade starts at 4. Use your "
+            "`shared_exponent`.",
+        ),
+        Mistake(
+            "blocks of 16",
+            partial(_mx, length=16),
+            "An MX block has 32 values.",
+        ),
+        Mistake(
+            "not scaled back",
+            lambda x: (
+                _mx(x)
+                / np.repeat(
+                    [2.0 ** _held(_exponent(x[at : at + 32], E2M1)) for at in range(0, x.size, 32)],
+                    32,
+                )[: x.size]
+            ),
+            "Those are the stored elements. Multiply each block by its scale again.",
         ),
     ],
     hints=[
@@ -190,32 +251,64 @@ def _nvfp4_cases(rng: np.random.Generator) -> Cases:
     return {"ordinary": list(map(tensor, ordinary)), "quiet blocks": list(map(tensor, quiet))}
 
 
+def _block_scales_by(ideal: Callable[[Floats, float], Floats]) -> Callable[[Floats], Any]:
+    """`ideal` takes the blocks' amaxes and the tensor scale."""
+
+    def wrong(w: Floats) -> tuple[float, Floats]:
+        tensor_scale, amaxes = _nvfp4(w)[0], abs(w).reshape(len(w), -1, 16).max(axis=2)
+        return tensor_scale, round_to(np.maximum(ideal(amaxes, tensor_scale), 2.0**-6), E4M3)
+
+    return wrong
+
+
 NVFP4_SCALES = Exercise(
     name="nvfp4_scales",
     reference=lambda w: _nvfp4(w),
     cases=_nvfp4_cases,
     compare=ALMOST_EXACT,
     rules=WITH_ROUND_TO,
+    results=["tensor scale", "array of block scales"],
+    shrink=Shrink({"w": "ij"}, ["w"], lambda w: w.any() and w.shape[1] % 16 == 0),
     mistakes=[
         Mistake(
             "the 6 left out of the tensor scale",
             partial(_nvfp4, top=448),
-            "The largest weight is the largest element times the largest block scale times this.",
+            "The largest element is 6 and the largest block scale is 448. Divide the tensor's "
+            "amax by both.",
         ),
         Mistake(
             "block scales not rounded",
             partial(_nvfp4, rounds=False),
-            "A block scale has only eight bits to live in.",
+            "A block scale is stored in E4M3. Round it with `fl.round_to`.",
         ),
         Mistake(
             "no floor under the block scale",
             partial(_nvfp4, lowest=0),
-            "A quiet block's scale can round to zero, and then its weights are divided by it.",
+            "A quiet block's scale can round to zero, and then its weights are divided by it. "
+            "Raise it to at least 2**-6, with `np.maximum`.",
+        ),
+        Mistake(
+            "max for amax",
+            lambda w: _nvfp4(np.maximum(w, 0)),
+            "The value furthest from zero may be a negative one. Take `np.abs(w)` before each "
+            "`max`.",
+        ),
+        Mistake(
+            "the tensor scale left out of the block scales",
+            _block_scales_by(lambda amaxes, tensor_scale: amaxes / 6),
+            "A weight is multiplied by both scales. Divide amax / 6 by the tensor scale too.",
+        ),
+        Mistake(
+            "the 6 left out of the block scales",
+            _block_scales_by(lambda amaxes, tensor_scale: amaxes / tensor_scale),
+            "A block's amax should land on the element 6. Divide by 6 as well as by the tensor "
+            "scale.",
         ),
     ],
     hints=[
         "`w.reshape(rows, -1, 16)` puts each block along the last axis.",
-        "A block wants amax / 6. The tensor scale supplies part of that, and E4M3 holds the rest.",
+        "A block needs a scale of amax / 6 in all. Divide that by the tensor scale, raise it to "
+        "at least 2**-6, and round it to E4M3.",
     ],
 )
 
@@ -238,21 +331,30 @@ NEAREST_LEVEL = Exercise(
     name="nearest_level",
     reference=nearest_level,
     cases=_level_cases,
+    shrink=Shrink({"x": "ij"}, digits=["x"]),
     mistakes=[
         Mistake(
             "the next level up",
             lambda x, levels: np.searchsorted(levels, x),
-            "That finds where a value would be inserted. The choice changes between the levels.",
+            "That finds the next level up, not the nearest. Search among the midpoints between "
+            "the levels instead.",
         ),
         Mistake(
             "ties go up",
             lambda x, levels: np.searchsorted((levels[1:] + levels[:-1]) / 2, x, "right"),
-            "Only the exact midpoints differ. The task sends them the other way.",
+            "Only the exact midpoints differ. The task sends them to the lower index: use `<` "
+            'for `<=`, or `side="left"`.',
         ),
         Mistake(
             "the level for its index",
             lambda x, levels: levels[nearest_level(x, levels)],
-            "Those are the values that come back. What is stored is their place in the table.",
+            "Those are the levels themselves. Return their indices.",
+        ),
+        Mistake(
+            "distances with their signs",
+            lambda x, levels: (x[..., None] - levels).argmin(axis=-1),
+            "A difference can be negative, so the highest level always wins. Take `np.abs` of "
+            "the differences.",
         ),
     ],
     hints=[
@@ -280,21 +382,41 @@ NESTED_BITS = Exercise(
     reference=nested_bits,
     cases=_overhead_cases,
     compare=ALMOST_EXACT,
+    traits=[
+        Trait(
+            "there are three layers or more",
+            lambda element_bits, layers: len(layers) > 2,
+            "Divide by the product of all the counts so far, and not just the last two.",
+        ),
+        Trait(
+            "there is more than one layer",
+            lambda element_bits, layers: len(layers) > 1,
+            "Divide each layer's bits by the product of all the counts so far, its own included.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "every count taken as weights",
             lambda element_bits, layers: element_bits + sum(bits / count for count, bits in layers),
-            "The second layer's count is of scales. How many weights do they stand over?",
+            "The second layer's count is of scales, each of which serves many weights. Divide "
+            "its bits by both counts multiplied together.",
         ),
         Mistake(
             "only the first layer",
             lambda element_bits, layers: nested_bits(element_bits, layers[:1]),
-            "The scales of the scales are small, but they are not free.",
+            "The scales of the scales are small, but they are not free. Add a share for every "
+            "layer.",
+        ),
+        Mistake(
+            "the elements' own bits left out",
+            lambda element_bits, layers: nested_bits(0, layers),
+            "That is only the cost of the scales. Add `element_bits`.",
         ),
     ],
     hints=[
-        "For each layer, ask how many weights share one of its scales.",
-        "Keep a running product of the counts.",
+        "Each layer adds its `bits`, divided by the number of weights that share one of its "
+        "scales.",
+        "That number is the product of the counts so far. Keep it in a variable as you loop.",
     ],
 )
 
@@ -332,16 +454,32 @@ BEST_EXPONENT = Exercise(
     cases=_best_cases,
     accept=_as_good_as_any,
     rules=WITH_ROUND_TO,
+    shrink=Shrink({"block": "i"}, ["block"], np.any),
+    traits=[
+        Trait(
+            "the numbers are very large or very small",
+            lambda block: abs(_exponent(block, E2M1)) > 10,
+            "Search around the block's own exponent, which may be anywhere from -127 to 127.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "the standard's exponent",
             partial(_best_of, [0]),
-            "That rule never looks at the error. What does it do to an amax of 7.9?",
+            "That rule never looks at the error, and clips an amax of 7.9 to 6. Try the "
+            "exponents on both sides of it, and keep the one with the least error.",
         ),
         Mistake(
             "never looking lower",
             partial(_best_of, [0, 1]),
-            "Sometimes it pays to clip one large value, so that many small ones get a level.",
+            "Sometimes it pays to clip one large value, so that many small ones get a level. Try "
+            "the exponent below the standard's too.",
+        ),
+        Mistake(
+            "never looking higher",
+            partial(_best_of, [0, -1]),
+            "The standard's exponent can clip the amax, as with 7.9. Try the exponent above it "
+            "too.",
         ),
     ],
     hints=[
@@ -388,12 +526,14 @@ MY_MX_BLOCK = Question(
         Mistake(
             "the exponent's sign flipped",
             lambda fmt, block: [-_my_block(fmt, block)[0], _my_block(fmt, block)[1]],
-            "The values are right. The block is divided by 2^exponent on the way in.",
+            "The values are right. The block is divided by 2^exponent on the way in. So a block "
+            "that is larger than the element's range needs a positive exponent.",
         ),
         Mistake(
             "not scaled back",
             _stored_block,
-            "Your exponent is right, and those are the stored elements. One step is left.",
+            "Your exponent is right, and those are the stored elements. Multiply each by 2 to "
+            "that exponent.",
         ),
         Mistake(
             "no saturation",
@@ -401,7 +541,8 @@ MY_MX_BLOCK = Question(
                 _my_block(fmt, block)[0],
                 [_my_block(fmt, block, 1)[1][0], *_my_block(fmt, block)[1][1:]],
             ],
-            "The first value rounds up past the element's largest. What happens to it then?",
+            "The first value rounds up past the element's largest, so it saturates: use the "
+            "largest in its place.",
         ),
     ],
     hints=[

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats, decode, round_to
-from floatlab.checks.cases import around
+from floatlab.checks.cases import around, rounded_logarithm
 from floatlab.checks.compare import Comparison, same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
 from floatlab.formats import E4M3, E4M3FNUZ, E5M2, FloatFormat
@@ -34,36 +34,71 @@ def _decode_cases(rng: np.random.Generator) -> Cases:
     }
 
 
+def _with_subnormals(code: int, hidden_bit: int, power: int) -> float:
+    value = decode(code, E4M3)
+    return value if code & 0x78 else math.copysign((hidden_bit + code % 8 / 8) * 2.0**power, value)
+
+
 DECODE_E4M3 = Exercise(
     name="decode_e4m3",
     reference=lambda code: decode(code, E4M3),
     cases=_decode_cases,
     codes=["code"],
+    traits=[
+        Trait(
+            "the exponent field is 0",
+            lambda code: code & 0x78 == 0,
+            "That is a subnormal or a zero: no hidden 1, and the power is -6.",
+        ),
+        Trait(
+            "the exponent field is 1111",
+            lambda code: code & 0x78 == 0x78,
+            "Those are ordinary numbers, except that fraction 111 is NaN, with either sign.",
+        ),
+        Trait(
+            "the sign bit is 1",
+            lambda code: code >= 0x80,
+            "Mask the sign out of the exponent with `& 0b1111`, and negate the value last.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "a maximum of 240",
             lambda code: decode(code, FloatFormat(4, 3)),
-            "You set aside the whole top exponent, as FP16 does. How many codes does E4M3 spare?",
+            "You set aside the whole top exponent, as FP16 does. E4M3 has no infinity, and only "
+            "exponent 1111 with fraction 111 is NaN.",
         ),
         Mistake(
             "NaN for the whole top exponent",
             lambda code: math.nan if code & 0x78 == 0x78 else decode(code, E4M3),
-            "There is no infinity, true. But look at the fraction too before you call it NaN.",
+            "With exponent 1111, only the fraction 111 is NaN. The other seven are ordinary "
+            "numbers.",
         ),
         Mistake(
             "a maximum of 480",
             lambda code: decode(code, FloatFormat(4, 3, specials="none")),
-            "Nearly every code is a number, but a failed computation still needs somewhere to go.",
+            "Exponent 1111 with fraction 111 is not 480, but NaN. Test for it first.",
         ),
         Mistake(
             "a bias of 8",
             lambda code: decode(code, E4M3) / 2,
-            "Everything is half its size. That bias belongs to the FNUZ variant.",
+            "Everything is half its size. E4M3's bias is 7.",
+        ),
+        Mistake(
+            "subnormals read as normal numbers",
+            lambda code: _with_subnormals(code, 1, -7),
+            "An exponent field of 0 changes two things: there is no hidden 1, and the power is -6.",
+        ),
+        Mistake(
+            "a power of -7 for subnormals",
+            lambda code: _with_subnormals(code, 0, -7),
+            "Subnormals share the power of exponent field 1, which is -6.",
         ),
     ],
     hints=[
-        "Split the code into 1, 4 and 3 bits. The bias is 7, and subnormals work as in lesson 3.",
-        "There is one special case: exponent 1111 together with fraction 111.",
+        "Split the code into 1, 4 and 3 bits. The bias is 7. An exponent field of 0 has no "
+        "hidden 1, and the power -6.",
+        "There is one special case: exponent 1111 together with fraction 111 is NaN.",
     ],
 )
 
@@ -83,31 +118,42 @@ SATURATE_CAST = Exercise(
     reference=lambda x, plain, fmt: round_to(x, fmt, saturate=True),
     cases=_saturate_cases,
     compare=same_values,
+    shrink=Shrink({"x": "i", "plain": "i"}),
     mistakes=[
         Mistake(
             "clipping after the cast",
             lambda x, plain, fmt: plain.clip(-fmt.max, fmt.max),
-            "That mends an infinity, but E4M3 overflows to NaN, and NaN passes through a clip.",
+            "That mends an infinity, but E4M3 overflows to NaN, and NaN passes through a clip. "
+            "Find the overflows with `np.abs(x) > fmt.max`.",
         ),
         Mistake(
             "a real NaN hidden",
             lambda x, plain, fmt: np.where(np.isfinite(plain), plain, np.copysign(fmt.max, x)),
-            "Only `x` can tell you whether a NaN is an overflow or was there all along.",
+            "Only `x` can tell you whether a NaN is an overflow or was there all along. Replace "
+            "only the places where `np.abs(x) > fmt.max`.",
         ),
         Mistake(
             "every NaN made the largest value",
             lambda x, plain, fmt: np.where(np.isnan(plain), fmt.max, plain.clip(-fmt.max, fmt.max)),
-            "A NaN in `plain` does not say which way it overflowed, or whether it did. `x` does.",
+            "A NaN in `plain` does not say which way it overflowed, or whether it did. Take both "
+            "the test and the sign from `x`.",
         ),
         Mistake(
             "the sign lost",
             lambda x, plain, fmt: np.where(abs(x) > fmt.max, fmt.max, plain),
-            "A very negative number should not come out very positive.",
+            "A very negative number should become `-fmt.max`. `np.copysign(fmt.max, x)` gives "
+            "each limit its sign.",
+        ),
+        Mistake(
+            "x clipped but not cast",
+            lambda x, plain, fmt: x.clip(-fmt.max, fmt.max),
+            "The values within range come back unrounded. Take those from `plain`.",
         ),
     ],
     hints=[
         "Decide from `x`, and not from `plain`, which elements were too large.",
-        "Any comparison with NaN is False. `np.where` and `np.copysign` do the rest.",
+        "`np.abs(x) > fmt.max` marks them, and is False for a NaN. Use `np.where` to put "
+        "`np.copysign(fmt.max, x)` there, and `plain` elsewhere.",
     ],
 )
 
@@ -130,21 +176,25 @@ AMAX_SCALE = Exercise(
     reference=lambda x, fmt: abs(x).max() / fmt.max or 1.0,
     cases=_scale_cases,
     compare=ALMOST_EXACT,
+    shrink=Shrink({"x": "ij"}, digits=["x"]),
     mistakes=[
         Mistake(
             "the scale inverted",
             lambda x, fmt: fmt.max / abs(x).max() if x.any() else 1.0,
-            "That is the multiplier. Here `x` is divided by the scale before the cast.",
+            "That is the multiplier. Here `x` is divided by the scale before the cast. Turn your "
+            "fraction upside down.",
         ),
         Mistake(
             "max for amax",
             lambda x, fmt: x.max() / fmt.max or 1.0,
-            "The value furthest from zero may be a negative one.",
+            "The value furthest from zero may be a negative one. Take `np.abs(x)` before the "
+            "`max`.",
         ),
         Mistake(
             "a scale of zero",
             lambda x, fmt: abs(x).max() / fmt.max,
-            "Think of what `x / scale` does next when the tensor is all zeros.",
+            "For a tensor of zeros your scale is 0, and `x / scale` would be NaN. Return 1 in "
+            "that case.",
         ),
     ],
     hints=[
@@ -155,7 +205,11 @@ AMAX_SCALE = Exercise(
 
 
 def rows_round_trip(w: Floats, fmt: FloatFormat) -> Floats:
-    return _through(w, fmt, _without_zeros(abs(w).max(axis=1, keepdims=True) / fmt.max))
+    return _through(w, fmt, _row_scales(w, fmt))
+
+
+def _row_scales(w: Floats, fmt: FloatFormat) -> Any:
+    return _without_zeros(abs(w).max(axis=1, keepdims=True) / fmt.max)
 
 
 def _through(w: Floats, fmt: FloatFormat, scales: Any) -> Floats:
@@ -179,26 +233,44 @@ ROWS_ROUND_TRIP = Exercise(
     cases=_rows_cases,
     compare=ALMOST_EXACT,
     rules=Rules(allow=["round_to"]),
+    shrink=Shrink({"w": "ij"}, digits=["w"]),
     mistakes=[
         Mistake(
             "one scale for the tensor",
             lambda w, fmt: _through(w, fmt, _without_zeros(abs(w).max() / fmt.max)),
-            "Each row should have its own amax. Give `max` an axis.",
+            "Each row should have its own amax. Use `max(axis=1, keepdims=True)`.",
         ),
         Mistake(
             "a scale for each column",
             lambda w, fmt: _through(w, fmt, _without_zeros(abs(w).max(axis=0) / fmt.max)),
-            "The axis that you name is the one that disappears. Which leaves one value a row?",
+            "`axis=0` gives one amax for each column. For one a row, use `axis=1, keepdims=True`.",
         ),
         Mistake(
             "row scales laid across the columns",
             lambda w, fmt: _through(w, fmt, _without_zeros(abs(w).max(axis=1) / fmt.max)),
-            "NumPy lines a 1-D array up with the last axis. Your scales need to be a column.",
+            "NumPy lines a 1-D array up with the last axis. Your scales need to be a column. Add "
+            "`keepdims=True`.",
         ),
         Mistake(
             "0/0 in a row of zeros",
             lambda w, fmt: _through(w, fmt, abs(w).max(axis=1, keepdims=True) / fmt.max),
-            "A row of zeros has an amax of 0. What did `amax_scale` do about that?",
+            "A row of zeros has an amax of 0, and 0 / 0 is NaN. Give such a row a scale of 1.",
+        ),
+        Mistake(
+            "not scaled back",
+            lambda w, fmt: round_to(w / _row_scales(w, fmt), fmt),
+            "Those are the stored values. Multiply each row by its scale again.",
+        ),
+        Mistake(
+            "never rounded",
+            lambda w, fmt: w,
+            "Your result is `w` itself. Round with `fl.round_to` between dividing and "
+            "multiplying back.",
+        ),
+        Mistake(
+            "scales the wrong way round",
+            lambda w, fmt: _through(w, fmt, 1 / _row_scales(w, fmt)),
+            "With a scale of amax / `fmt.max`, divide before the cast and multiply after it.",
         ),
     ],
     hints=[
@@ -245,40 +317,59 @@ DELAYED_SCALES = Exercise(
     reference=delayed_scales,
     cases=_delayed_cases,
     compare=ALMOST_EXACT,
+    shrink=Shrink({"amaxes": "i"}, digits=["amaxes"]),
     mistakes=[
         Mistake(
             "no delay",
             lambda *given: _delayed(*given)[1:],
-            "A step is cast before its amax is known. What can the very first step use?",
+            "A step is cast before its amax is known. Start the list with 1, and give each step "
+            "a scale from the steps before it.",
         ),
         Mistake(
             "a step in its own history",
             lambda *given: [1.0, *_delayed(*given)[2:]],
-            "Your scales come one step early. A step is cast before its own amax is known.",
+            "Your scales come one step early. A step is cast before its own amax is known. End "
+            "the slice just before the current step.",
         ),
         Mistake(
             "a history that never forgets",
             lambda amaxes, fmt, length, margin: delayed_scales(amaxes, fmt, len(amaxes), margin),
-            "A spike should stop counting once `history_length` newer steps have gone by.",
+            "A spike should stop counting once `history_length` newer steps have gone by. Take "
+            "the largest of only the last `history_length` amaxes.",
         ),
         Mistake(
             "a history one too long",
             lambda amaxes, fmt, length, margin: delayed_scales(amaxes, fmt, length + 1, margin),
-            "With a history of 1, only the step just before should matter. Count your slice.",
+            "With a history of 1, only the step just before should matter. Start your slice one "
+            "place later.",
         ),
         Mistake(
             "the margin the wrong way",
             lambda amaxes, fmt, length, margin: delayed_scales(amaxes, fmt, length, -margin),
-            "A margin leaves room at the top, so should `x / scale` get larger or smaller?",
+            "A margin leaves room at the top, so it makes the scale larger. Multiply by "
+            "`2**margin`.",
         ),
         Mistake(
             "back to 1 after a useless amax",
             lambda amaxes, fmt, length, margin: _delayed(amaxes, fmt, length, margin, True)[:-1],
-            "An amax of 0 or infinity says nothing, so it is no reason to forget a good scale.",
+            "When the largest amax is 0 or infinite, keep the scale of the step before. Do not "
+            "go back to 1.",
+        ),
+        Mistake(
+            "only the last amax used",
+            lambda amaxes, fmt, length, margin: delayed_scales(amaxes, fmt, 1, margin),
+            "You look only at the step just before. Take the largest of the last "
+            "`history_length` amaxes.",
+        ),
+        Mistake(
+            "the margin left out",
+            lambda amaxes, fmt, length, margin: delayed_scales(amaxes, fmt, length, 0),
+            "`margin` has no effect on your result. Multiply the scale by `2**margin`.",
         ),
     ],
     hints=[
-        "In each turn of the loop, first write down the scale in hand. Then look at the amax.",
+        "Keep the current scale in a variable, starting at 1. In each turn of the loop, append "
+        "it to the result first, and only then update it.",
         "Append the amax to a list, and take `max(history[-history_length:])`.",
     ],
 )
@@ -309,26 +400,50 @@ BLOCK_MATMUL = Exercise(
     reference=block_matmul,
     cases=_matmul_cases,
     compare=same_values,
+    traits=[
+        Trait(
+            "there is more than one block of columns",
+            lambda a, a_scales, *_: a_scales.shape[1] > 1,
+            "Column c uses column `c // block` of both tables of scales. Add up the blocks' "
+            "results with `+=`.",
+        ),
+        Trait(
+            "`w` has more than one block of rows",
+            lambda a, a_scales, w, w_scales, block: len(w_scales) > 1,
+            "Row j of `w` uses row `j // block` of `w_scales`.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "dividing by the scales",
             lambda a, a_scales, w, w_scales, block: block_matmul(
                 a, 1 / a_scales, w, 1 / w_scales, block
             ),
-            "The division happened before the cast. This is the way back.",
+            "The values were divided by their scales when they were stored. To get them back, "
+            "multiply.",
         ),
         Mistake(
             "one scale for the whole sum",
             lambda a, a_scales, w, w_scales, block: (
                 a @ w.T * a_scales[:, :1] * w_scales[:, 0].repeat(block)
             ),
-            "A scale comes out of a sum only while it is the same for every term.",
+            "You apply the first block's scales to the whole sum. Each block of columns has its "
+            "own, so scale each block's product before you add it.",
+        ),
+        Mistake(
+            "scales tiled",
+            lambda a, a_scales, w, w_scales, block: (
+                (a * np.tile(a_scales, block)) @ (w * np.tile(w_scales, (block, block))).T
+            ),
+            "`np.tile` gives s0, s1, s0, s1. Neighbours share a scale, so you need s0, s0, s1, "
+            "s1, which `np.repeat` gives.",
         ),
     ],
     hints=[
-        "Loop over the blocks of columns. Each gives a partial result of the full shape.",
-        "A partial result is scaled by a column from `a_scales` and a row from `w_scales`. "
-        "`np.repeat` gives each row of `w` its block's scale.",
+        "Loop over k. Multiply columns `k * block` up to `(k + 1) * block` of `a` by the same "
+        "columns of `w`, transposed. Each such partial result has the full shape.",
+        "Scale row i of a partial result by `a_scales[i, k]`, and column j by `w_scales[j // "
+        "block, k]`. Then add the partial results.",
     ],
 )
 
@@ -360,25 +475,54 @@ def _shifted(lowest: Callable[[Floats, FloatFormat], int]) -> Callable[..., tupl
     return lambda x, fmt: (lowest(x, fmt), safe_exponents(x, fmt)[1])
 
 
+def _by_logarithms(low: Callable[[float], int], high: Callable[[float], int]) -> Callable[..., Any]:
+    return lambda x, fmt: (
+        low(math.log2(abs(x).max() / fmt.max)),
+        high(math.log2(abs(x[x != 0]).min() / fmt.smallest_normal)),
+    )
+
+
 SAFE_EXPONENTS = Exercise(
     name="safe_exponents",
     reference=lambda x, fmt: safe_exponents(x, fmt),
     cases=_window_cases,
+    results=["lowest k", "highest k"],
+    shrink=Shrink({"x": "ij"}, ["x"], lambda x, fmt: x.any()),
     mistakes=[
         Mistake(
             "subnormals let through",
             lambda x, fmt: safe_exponents(x, fmt, fmt.smallest_subnormal),
-            "Those values survive, but with fewer bits. The task asks for full precision.",
+            "Those values survive only as subnormals. Use `fmt.smallest_normal` as the lower "
+            "limit.",
         ),
         Mistake(
             "the lowest rounded down",
             _shifted(lambda x, fmt: math.floor(math.log2(abs(x).max() / fmt.max))),
-            "Try your lowest k on the amax. Does it fit under `fmt.max`?",
+            "With your lowest k, the amax is still above `fmt.max`. Round that end up.",
+        ),
+        rounded_logarithm(_by_logarithms(math.ceil, math.floor)),
+        Mistake(
+            "both ends rounded outward",
+            _by_logarithms(math.floor, math.ceil),
+            "Both of your ends are unsafe. Round the lowest k up, and the highest down.",
+        ),
+        Mistake(
+            "both ends cut toward zero",
+            _by_logarithms(int, int),
+            "`int` rounds toward zero, whatever the sign. The lowest k always rounds up, and the "
+            "highest always down.",
+        ),
+        Mistake(
+            "the two ends swapped",
+            lambda x, fmt: safe_exponents(x, fmt)[::-1],
+            "Return the lowest k first. It is the one that the largest magnitude decides.",
         ),
     ],
     hints=[
-        "The largest magnitude alone decides one end, and the smallest nonzero one the other.",
-        "Solve amax / 2^k <= fmt.max for k with `math.log2`, and round in the safe direction.",
+        "The largest magnitude decides the lowest k, and the smallest nonzero one decides the "
+        "highest.",
+        "`2**k` has to be at least amax / `fmt.max`, and at most the smallest size / "
+        "`fmt.smallest_normal`. `math.frexp` gives the power of two beside each ratio exactly.",
     ],
 )
 
@@ -418,22 +562,25 @@ MY_FP8 = Question(
         Mistake(
             "the IEEE maximum",
             partial(_with_top, "ieee"),
-            "In this format the top exponent holds numbers too.",
+            "In this format the top exponent holds numbers too. Find the largest value again, "
+            "with an exponent field of all ones.",
         ),
         Mistake(
             "NaN's code counted as a number",
             partial(_with_top, "none"),
-            "The all-ones code is taken. What is the one just below it worth?",
+            "The all-ones code is NaN. The largest value is the code just below it, whose last "
+            "bit is 0.",
         ),
         Mistake(
             "the scale inverted",
             lambda fmt, amax, x: [fmt.max / amax, _scale_and_value(fmt, amax, x)[1]],
-            "That is the multiplier. The scale is what the tensor is divided by.",
+            "That is the multiplier. The scale is what the tensor is divided by. Divide the amax "
+            "by the largest value.",
         ),
         Mistake(
             "not scaled back",
             lambda fmt, amax, x: [amax / fmt.max, round_to(x / (amax / fmt.max), fmt)],
-            "Your scale is right, and that is the stored value. One step is left.",
+            "Your scale is right, and that is the stored value. Multiply it by the scale.",
         ),
     ],
     hints=[

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from floatlab.casting import Floats
-from floatlab.checks.cases import around, binade
+from floatlab.checks.cases import around, binade, rounded_logarithm
 from floatlab.checks.compare import Comparison, same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
 from floatlab.formats import BF16, E4M3, E5M2, FP16, FloatFormat
@@ -36,26 +36,33 @@ def _unscale_cases(rng: np.random.Generator) -> Cases:
 
 UNSCALE = Exercise(
     name="unscale",
-    reference=unscale,
+    reference=lambda scaled, scale: unscale(scaled, scale),
     cases=_unscale_cases,
     compare=same_values,
     rules=ANY_NUMPY,
+    shrink=Shrink({"scaled": "ij"}),
     mistakes=[
         Mistake(
             "unscaling in FP16",
             lambda scaled, scale: scaled / scale,
-            "A float16 array divided by a Python number is still float16, so the small "
-            "gradients vanish after all. What has to happen before the division?",
+            "A float16 array divided by a Python number is still float16, so the small gradients "
+            "vanish after all. Convert with `astype(np.float32)` before you divide.",
         ),
         Mistake(
             "scaling again",
             lambda scaled, scale: scaled.astype(np.float32) * scale,
-            "These gradients have already been multiplied by the scale once.",
+            "These gradients have already been multiplied by the scale once. Divide by it.",
+        ),
+        Mistake(
+            "narrowed again",
+            lambda scaled, scale: unscale(scaled, scale).astype(np.float16),
+            "The division is right, but the result goes back into float16, which cannot hold it. "
+            "Return the wide array.",
         ),
     ],
     hints=[
-        "Print `(scaled / scale).dtype`. Can that type hold 1e-8?",
-        "`astype(np.float32)` widens an array exactly. The order of the two steps matters.",
+        "Print `(scaled / scale).dtype`. It is float16, which cannot hold 1e-8.",
+        "`astype(np.float32)` widens an array exactly. Do that first, and divide afterwards.",
     ],
 )
 
@@ -89,22 +96,32 @@ RESCUING_SCALE = Exercise(
         Mistake(
             "stopping at the subnormals",
             lambda g, fmt: max(1, _power_above(fmt.smallest_subnormal / abs(g))),
-            "That makes the gradient nonzero, with a bit or two of precision, and flush-to-zero "
-            "would still erase it. Which limit of the format does the task aim for?",
+            "That makes the gradient a subnormal, which flush-to-zero would still erase. Aim for "
+            "`fmt.smallest_normal`.",
         ),
         Mistake(
             "rounding the power down",
             lambda g, fmt: max(1, _power_below(fmt.smallest_normal / abs(g))),
-            "Multiply the gradient by your scale. Has it reached the smallest normal number?",
+            "The gradient times your scale is still below the smallest normal value. Round the "
+            "power up, not down.",
         ),
         Mistake(
             "a scale below 1",
             lambda g, fmt: _power_above(fmt.smallest_normal / abs(g)),
-            "A gradient that is already normal needs no help.",
+            "A gradient that is already normal needs no help. Never return less than 1.",
+        ),
+        Mistake(
+            "landing on the limit not counted",
+            lambda g, fmt: max(1, 2 * _power_below(fmt.smallest_normal / abs(g))),
+            "A product of exactly `fmt.smallest_normal` is enough. Keep doubling only while it "
+            "is strictly less.",
+        ),
+        rounded_logarithm(
+            lambda g, fmt: max(1, 2.0 ** math.ceil(math.log2(fmt.smallest_normal / abs(g))))
         ),
     ],
     hints=[
-        "The sign does not matter. Which inequality must `abs(gradient) * scale` satisfy?",
+        "The sign does not matter. You need `abs(gradient) * scale >= fmt.smallest_normal`.",
         "Start at a scale of 1, and keep doubling while the product is too small.",
     ],
 )
@@ -129,26 +146,52 @@ LARGEST_SAFE_SCALE = Exercise(
     name="largest_safe_scale",
     reference=largest_safe_scale,
     cases=_safe_cases,
+    traits=[
+        Trait(
+            "the scale has to be below 1",
+            lambda g, fmt: np.abs(g).max() > fmt.max,
+            "The power is then negative: let a loop halve as well as double, and remember that "
+            "`int` moves a negative number up.",
+        ),
+    ],
+    shrink=Shrink({"gradients": "ij"}, ["gradients"], lambda gradients, fmt: gradients.any()),
     mistakes=[
         Mistake(
             "max for absmax",
             lambda g, fmt: _power_below(fmt.max / g.max()),
-            "A large negative gradient overflows just as a large positive one does.",
+            "A large negative gradient overflows just as a large positive one does. Take "
+            "`np.abs` before the `max`.",
         ),
         Mistake(
             "rounding the power up",
             lambda g, fmt: _power_above(fmt.max / np.abs(g).max()),
-            "Multiply the largest gradient by your scale, and compare it with `fmt.max`.",
+            "The largest gradient times your scale is above `fmt.max`. Round the power down, not "
+            "up.",
         ),
         Mistake(
             "never scaling down",
             lambda g, fmt: max(1, largest_safe_scale(g, fmt)),
-            "If a gradient overflows as it is, the scale has to be below 1.",
+            "If a gradient overflows as it is, the scale has to be below 1. Let it halve as well "
+            "as double.",
+        ),
+        rounded_logarithm(lambda g, fmt: 2.0 ** math.floor(math.log2(fmt.max / np.abs(g).max()))),
+        Mistake(
+            "not a power of two",
+            lambda g, fmt: fmt.max / np.abs(g).max(),
+            "That is the limit itself. Go down to the power of two at or below it, with "
+            "`math.frexp`.",
+        ),
+        Mistake(
+            "landing on the limit not counted",
+            lambda g, fmt: _power_above(fmt.max / np.abs(g).max()) / 2,
+            "A product of exactly `fmt.max` is safe. Compare with `<=`.",
         ),
     ],
     hints=[
-        "Only one of the gradients matters. Which?",
-        "`fmt.max` over that gradient's magnitude is the limit. `math.frexp` finds its binade.",
+        "Only the gradient of largest size matters, as it overflows first: "
+        "`np.abs(gradients).max()`.",
+        "The scale can be at most `fmt.max` divided by that size. The power of two at or below a "
+        "number v is `2.0 ** (math.frexp(v)[1] - 1)`.",
     ],
 )
 
@@ -179,31 +222,49 @@ def _step_cases(rng: np.random.Generator) -> Cases:
     }
 
 
-NOT_RESET = "The counter counts good steps in a row. What does an overflow do to a streak?"
-LATE = "The step that has just succeeded counts too. Count it before you compare."
+NOT_RESET = "The counter counts good steps in a row, so an overflow sets it back to 0."
+LATE = (
+    "The step that has just succeeded counts too. Add 1 to the streak before you compare "
+    "it with `growth_interval`."
+)
 
 SCALER_STEP = Exercise(
     name="scaler_step",
     reference=scaler_step,
     cases=_step_cases,
+    results=["scale", "streak"],
+    traits=[
+        Trait(
+            "this step completes a streak",
+            lambda scale, good, overflowed, n: not overflowed and good + 1 == n,
+            "Then the scale doubles, and the streak goes back to 0.",
+        ),
+        Trait(
+            "a good step does not complete a streak",
+            lambda scale, good, overflowed, n: not overflowed and good + 1 < n,
+            "Then the scale stays, and the streak grows by 1.",
+        ),
+    ],
     mistakes=[
         Mistake("the counter not reset", _keeps_counting, NOT_RESET),
         Mistake("growing one step late", _grows_late, LATE),
         Mistake(
             "the counter not reset after growth",
             lambda s, good, bad, n: (scaler_step(s, good, bad, n)[0], 0 if bad else good + 1),
-            "The new scale is untried, so it has to earn its next doubling from the start.",
+            "When the scale doubles, a new streak begins. Set the counter back to 0.",
         ),
         Mistake(
             "a floor at 1",
             lambda *state: (max(1.0, scaler_step(*state)[0]), scaler_step(*state)[1]),
-            "PyTorch's scaler has no floor. Half of 1 is 0.5.",
+            "PyTorch's scaler has no floor: half of 1 is 0.5. Halve with `/`, and set no lower "
+            "limit.",
         ),
     ],
     hints=[
         "There are three outcomes: an overflow, a good step that completes a streak, and any "
         "other good step.",
-        "In two of the three, the counter goes back to 0.",
+        "The first halves the scale and the second doubles it, and both set the counter to 0. "
+        "The third adds 1 to the counter.",
     ],
 )
 
@@ -231,18 +292,46 @@ def _replay_cases(rng: np.random.Generator) -> Cases:
     return {"all": cases + drawn}
 
 
+def _counted_from_one(*given: Any) -> tuple[list[int], float]:
+    skipped, scale = replay(*given)
+    return [step + 1 for step in skipped], scale
+
+
 REPLAY = Exercise(
     name="replay",
     reference=replay,
     cases=_replay_cases,
     rules=Rules(allow=["round_to"], forbid=()),
+    results=["list of skipped steps", "last scale"],
+    length_varies=True,
+    shrink=Shrink({"peaks": "i"}),
+    traits=[
+        Trait(
+            "some step overflows",
+            lambda *given: replay(*given)[0],
+            "Such a step adds its index to the list, halves the scale and ends the streak. Then "
+            "the run moves on.",
+        ),
+    ],
     mistakes=[
         Mistake("the counter not reset", partial(replay, step=_keeps_counting), NOT_RESET),
         Mistake("growing one step late", partial(replay, step=_grows_late), LATE),
         Mistake(
             "overflow at anything above the maximum",
             partial(replay, overflows=lambda size: size > FP16.max),
-            "A little above 65504 still rounds down to 65504. Where does infinity begin?",
+            "A little above 65504 still rounds down to 65504. Round with `fl.round_to`, and test "
+            "the result with `math.isinf`.",
+        ),
+        Mistake(
+            "steps counted from 1",
+            _counted_from_one,
+            "Every index is one too high. The first step is step 0.",
+        ),
+        Mistake(
+            "the product not rounded",
+            partial(replay, overflows=math.isinf),
+            "No finite peak ever overflows for you. Round `peak * scale` to FP16 before you test "
+            "it for infinity.",
         ),
     ],
     hints=[
@@ -292,31 +381,55 @@ SAFE_UPDATE = Exercise(
     # A dozen FP32 roundings at most, of 2^-24 each.
     compare=Comparison(relative=2.0**-20),
     rules=ANY_NUMPY,
+    shrink=Shrink({"scaled": "i"}),
+    traits=[
+        Trait(
+            "the gradient has to be clipped",
+            lambda g, scale, max_norm, rate: np.linalg.norm(unscale(g, scale)) > max_norm,
+            "Widen it and unscale it first. Then multiply all of it by `max_norm / "
+            "np.linalg.norm(gradient)`.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "clipping before unscaling",
             lambda g, scale, max_norm, rate: safe_update(g, scale, max_norm / scale, rate),
-            "`max_norm` is a limit on the true gradient. Which gradient did you hold it against?",
+            "`max_norm` is a limit on the true gradient. Divide by the scale before you take the "
+            "norm.",
         ),
         Mistake(
             "clipping each element",
             partial(safe_update, clip=lambda g, limit: g.clip(-limit, limit)),
-            "That changes the gradient's direction. Shrink all of it by one common factor.",
+            "That changes the gradient's direction. Multiply all of it by one factor, `max_norm "
+            "/ norm`.",
         ),
         Mistake(
             "stepping on overflow",
             partial(safe_update, is_bad=np.zeros_like),
-            "Clipping cannot mend an infinity, and one NaN would ruin the weights for good.",
+            "Clipping cannot mend an infinity, and one NaN would ruin the weights for good. "
+            "Return zeros unless `np.isfinite(scaled).all()`.",
         ),
         Mistake(
             "zeros made by multiplying",
             lambda g, *rest: safe_update(g, *rest) + 0 * g,
-            "What is 0 times infinity? Make the zeros without using the gradient's values.",
+            "0 times infinity is NaN. Make the zeros with `np.zeros(len(scaled))`.",
         ),
         Mistake(
             "NaN let through",
             partial(safe_update, is_bad=np.isinf),
-            "An overflow early in the backward pass often arrives as inf - inf. What is that?",
+            "A NaN is not infinite, so `isinf` misses it. `np.isfinite` catches both.",
+        ),
+        Mistake(
+            "always scaled to the limit",
+            partial(safe_update, clip=lambda g, limit: g * limit / np.linalg.norm(g)),
+            "A gradient whose norm is already within `max_norm` stays as it is. Shrink it only "
+            "if the norm is above.",
+        ),
+        Mistake(
+            "never clipped",
+            partial(safe_update, clip=lambda g, limit: g),
+            "The gradient is never shrunk. If its norm is above `max_norm`, multiply it by "
+            "`max_norm / norm`, and keep the result.",
         ),
     ],
     hints=[
@@ -361,7 +474,8 @@ MY_SCALE_WINDOW = Question(
         Mistake(
             "stopping at the subnormals",
             lambda fmt, smallest, largest: _window(fmt, smallest / fmt.eps, largest),
-            "Your lowest scale leaves the smallest gradient subnormal.",
+            "Your lowest scale leaves the smallest gradient subnormal. It has to reach the "
+            "smallest normal value, `2**(1 - bias)`.",
         ),
         Mistake(
             "the lowest k rounded down",
@@ -410,12 +524,13 @@ MY_SKIPPED_STEPS = Question(
         Mistake(
             "the first search forgotten",
             lambda steps, peak, interval: steps // (interval + 1),
-            "That is the steady rhythm. What happens before the scale first fits?",
+            "That counts only the skips that come once a cycle. Add those at the start, while "
+            "the scale halves until it first fits.",
         ),
         Mistake(
             "a cycle one step short",
             lambda steps, peak, interval: _skips(steps, peak, interval - 1),
-            "The skipped step is a step too. How long is one whole cycle?",
+            "The skipped step is a step too. One cycle is a full streak of good steps, plus one.",
         ),
     ],
     hints=[

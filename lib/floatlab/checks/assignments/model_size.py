@@ -1,11 +1,12 @@
 """The exercises of lesson 9, on model size."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from floatlab.checks.compare import Comparison, same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
 from floatlab.memory import CONFIGS, GB, GiB, from_config, kv_bytes, weight_bytes
@@ -31,20 +32,23 @@ WEIGHT_GB = Exercise(
         Mistake(
             "bits for bytes",
             lambda parameters, bits: parameters * bits / GB,
-            "That is the size in gigabits. How many bits make a byte?",
+            "That is the size in gigabits. A byte is 8 bits, so divide by 8.",
         ),
         Mistake(
             "GiB for GB",
             lambda parameters, bits: parameters * bits / 8 / GiB,
-            "You are 7% low: that is the size in GiB. A GB is a round number in decimal.",
+            "You are 7% low: that is the size in GiB. A GB is 10**9 bytes.",
         ),
         Mistake(
             "whole bytes for each weight",
             lambda parameters, bits: parameters * (bits // 8) / GB,
-            "Weights are packed, so one weight can take part of a byte.",
+            "Weights are packed, so one weight can take part of a byte. Divide with `/`, not `//`.",
         ),
     ],
-    hints=["Find the bits in all, then the bytes.", "A byte is 8 bits, and a GB is 10**9 bytes."],
+    hints=[
+        "Multiply the parameters by their bits. Then turn bits into bytes, and bytes into GB.",
+        "A byte is 8 bits, and a GB is 10**9 bytes.",
+    ],
 )
 
 
@@ -90,36 +94,69 @@ COUNT_PARAMETERS = Exercise(
     },
     compare=same_values,
     rules=PLAIN,
+    traits=[
+        Trait(
+            "there are fewer KV heads than query heads",
+            lambda config: config["num_key_value_heads"] < config["num_attention_heads"],
+            "Only `k_proj` and `v_proj` shrink then. A head still has `hidden_size // "
+            "num_attention_heads` channels.",
+        ),
+        Trait(
+            "there is more than one layer",
+            lambda config: config["num_hidden_layers"] > 1,
+            "Each layer has seven matrices and two norms. The tables and the final norm count "
+            "only once.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "tied embeddings counted twice",
             lambda config: _count(config, tie_word_embeddings=False),
-            "When `tie_word_embeddings` is true, how many vocabulary-sized tables are stored?",
+            "When `tie_word_embeddings` is true, the output head is the embedding. Count that "
+            "table once.",
         ),
         Mistake(
             "no output head",
             lambda config: _count(config, tie_word_embeddings=True),
-            "Unless they are tied, tokens come in through one table and go out through another.",
+            "Unless they are tied, tokens come in through one table and go out through another. "
+            "Add a second table of the same size.",
         ),
         Mistake(
             "query heads for KV heads",
             lambda config: _count(config, num_key_value_heads=None),
-            "`k_proj` and `v_proj` are square only when every query head has a key head to itself.",
+            "`k_proj` and `v_proj` have rows only for the KV heads: `num_key_value_heads` times "
+            "the size of a head.",
         ),
         Mistake(
             "two matrices in the MLP",
             lambda config: _count(config, "gate_proj"),
-            "This MLP has a gate as well as a way up and a way down.",
+            "This MLP has three matrices of the same size: gate, up and down.",
         ),
         Mistake(
             "no norms",
             lambda config: _count(config, "norms"),
-            "The matrices are right. Each norm also has one weight for each channel.",
+            "The matrices are right. Each norm also has one weight for each channel. There are "
+            "two in each layer, and one at the end.",
         ),
         Mistake(
             "no final norm",
             lambda config: _count(config) - config["hidden_size"],
-            "You are short by exactly `hidden_size`. What comes after the last layer?",
+            "You are short by exactly `hidden_size`. Add the norm that follows the last layer.",
+        ),
+        Mistake(
+            "one norm in a layer",
+            lambda config: _count(config) - config["num_hidden_layers"] * config["hidden_size"],
+            "Each layer has two norms: one before the attention, and one before the MLP.",
+        ),
+        Mistake(
+            "no output projection",
+            lambda config: _count(config, "o_proj"),
+            "The attention has four matrices: q, k, v and o. You count only three.",
+        ),
+        Mistake(
+            "one layer only",
+            lambda config: _count(config, num_hidden_layers=1),
+            "You count one layer. Multiply its parameters by `num_hidden_layers`.",
         ),
     ],
     hints=[
@@ -154,27 +191,43 @@ KV_CACHE_BYTES = Exercise(
         Mistake(
             "K without V",
             lambda *given: kv_cache_bytes(*given) / 2,
-            "That is exactly half. Each token leaves two vectors behind in each head.",
+            "That is exactly half. Each token leaves both a key and a value in each KV head.",
         ),
         Mistake(
             "query heads for KV heads",
             lambda *given: kv_cache_bytes(*given, num_key_value_heads=None),
-            "Queries are used once and thrown away. Which heads' results are kept?",
+            "Only keys and values are kept. Count `num_key_value_heads` heads, not "
+            "`num_attention_heads`.",
         ),
         Mistake(
             "bits for bytes",
             lambda *given: kv_cache_bytes(*given) * 8,
-            "That is the size in bits.",
+            "That is the size in bits. Divide by 8.",
         ),
         Mistake(
             "one cache for the whole batch",
             lambda config, context, batch, bits: kv_cache_bytes(config, context, 1, bits),
-            "The sequences share the weights, but each has its own past.",
+            "Each sequence has a cache of its own. Multiply by `batch`.",
+        ),
+        Mistake(
+            "a head as wide as the model",
+            lambda config, *rest: kv_cache_bytes(config, *rest) * config["num_attention_heads"],
+            "A head has only `hidden_size // num_attention_heads` channels, not all of "
+            "`hidden_size`.",
+        ),
+        Mistake(
+            "whole bytes for each number",
+            lambda config, context, batch, bits: kv_cache_bytes(
+                config, context, batch, bits // 8 * 8
+            ),
+            "`4 // 8` is 0. Multiply by `bits` first, and divide by 8 last.",
         ),
     ],
     hints=[
-        "Start with one token in one layer: how many numbers does it leave?",
-        "It leaves a key and a value for each KV head, each as long as a head.",
+        "Count the numbers that one token leaves in one layer. Then multiply by the layers, the "
+        "tokens, the sequences and the bytes of a number.",
+        "A token leaves a key and a value for each KV head, each with `hidden_size // "
+        "num_attention_heads` numbers.",
     ],
 )
 
@@ -208,21 +261,33 @@ LONGEST_CONTEXT = Exercise(
             lambda config, weights, gib, batch: longest_context(
                 config, weights, gib * GB / GiB, batch
             ),
-            "The device has 7% more than you gave it. How many bytes is a GiB?",
+            "The device has 7% more than you gave it. A GiB is 2**30 bytes.",
         ),
         Mistake(
             "no headroom",
             lambda config, weights, gib, batch: longest_context(
                 config, weights - 2 * GB, gib, batch
             ),
-            "Your cache fills the device to the brim, and the activations have nowhere to go.",
+            "Your cache fills the whole device. First take off the headroom, 2 * 10**9 bytes.",
         ),
         Mistake(
             "a negative context",
             lambda config, weights, gib, batch: (
                 _room(weights, gib) // kv_cache_bytes(config, 1, batch, 16)
             ),
-            "What should the answer be when the weights themselves do not fit?",
+            "When the weights themselves do not fit, the answer is 0. Use `max(0, ...)`.",
+        ),
+        Mistake(
+            "headroom in GiB",
+            lambda config, weights, gib, batch: longest_context(
+                config, weights - 2 * GB, gib - 2, batch
+            ),
+            "The device is in GiB, but the headroom is in GB: 2 * 10**9 bytes.",
+        ),
+        Mistake(
+            "one sequence only",
+            lambda config, weights, gib, batch: longest_context(config, weights, gib, 1),
+            "All `batch` sequences share the room. Divide by what one token costs for all of them.",
         ),
     ],
     hints=[
@@ -245,6 +310,19 @@ TRAINING_BYTES = Exercise(
     },
     compare=same_values,
     rules=PLAIN,
+    traits=[
+        Trait(
+            "some parameters are trained",
+            lambda parameters, trainable: trainable,
+            "Each of those has a 16-bit weight and gradient, an FP32 master copy, and two FP32 "
+            "averages for Adam.",
+        ),
+        Trait(
+            "some parameters are frozen",
+            lambda parameters, trainable: trainable < parameters,
+            "There are `parameters - trainable` of those, and each takes 2 bytes.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "one FP32 copy too few",
@@ -255,16 +333,22 @@ TRAINING_BYTES = Exercise(
         Mistake(
             "trained weights counted twice",
             lambda parameters, trainable: _training(parameters, trainable, 18),
-            "`trainable` is a part of `parameters`. Each has one 16-bit copy, not two.",
+            "`trainable` is a part of `parameters`. Each has one 16-bit copy, not two. The "
+            "frozen ones number `parameters - trainable`.",
         ),
         Mistake(
             "frozen weights left out",
             lambda parameters, trainable: _training(trainable, trainable),
-            "A frozen weight is never updated, but the forward pass still has to read it.",
+            "A frozen weight is never updated, but it is still stored. Add 2 bytes for each.",
+        ),
+        Mistake(
+            "bits for bytes",
+            lambda parameters, trainable: 8 * _training(parameters, trainable),
+            "That is the size in bits. Divide by 8.",
         ),
     ],
     hints=[
-        "List what is stored for one frozen parameter, and for one that is trained.",
+        "A frozen parameter takes 2 bytes. There are `parameters - trainable` of those.",
         "A trained one has a weight and a gradient in 16 bits, and three numbers in FP32.",
     ],
 )
@@ -303,7 +387,11 @@ MY_MODEL_BYTES = Question(
     ),
     compare=same_values,
     mistakes=[
-        Mistake("no scales", _without_scales, "The codes are counted. Where are the scales kept?"),
+        Mistake(
+            "no scales",
+            _without_scales,
+            "The codes are counted, but not the scales. Add 2 bytes for each group.",
+        ),
         Mistake(
             "everything quantized",
             lambda config, bits, group: _count(config) * (bits + 16 / group) / 8,
@@ -312,7 +400,7 @@ MY_MODEL_BYTES = Question(
         Mistake(
             "bits for bytes",
             lambda *given: 8 * _quantized(*given),
-            "That is the size in bits.",
+            "That is the size in bits. Divide by 8.",
         ),
     ],
     hints=[
@@ -358,45 +446,67 @@ SECONDS_PER_STEP = Exercise(
     cases=_step_cases,
     compare=CLOSE,
     rules=PLAIN,
+    traits=[
+        Trait(
+            "the arithmetic takes longer than the reading",
+            lambda *given: _times(*given)[1] > _times(*given)[0],
+            "That time is 2 operations, times the parameters, times the batch, divided by `rate`.",
+        ),
+    ],
+    shrink=Shrink(digits=["parameters", "weights", "cache", "bandwidth", "rate"]),
     mistakes=[
         Mistake(
             "reading and arithmetic added",
             lambda *given: sum(_times(*given)),
-            "The device reads and computes at the same time. Which of the two do you wait for?",
+            "The device reads and computes at the same time. Take the larger of the two times, "
+            "not their sum.",
         ),
         Mistake(
             "arithmetic ignored",
             lambda *given: _times(*given)[0],
-            "With a large batch, the multiplying takes longer than the reading.",
+            "With a large batch, the multiplying takes longer than the reading. Work out that "
+            "time too, and take the larger.",
         ),
         Mistake(
             "weights read for each sequence",
             lambda p, weights, cache, batch, *device: max(
                 _times(p, weights * batch, cache, batch, *device)
             ),
-            "One read of the weights serves the whole batch. That is what a batch is for.",
+            "One read of the weights serves the whole batch. Multiply only the cache by `batch`.",
         ),
         Mistake(
             "one cache for the whole batch",
             lambda p, weights, cache, batch, *device: max(
                 _times(p, weights, cache / batch, batch, *device)
             ),
-            "`cache` is the bytes of one sequence, and a step reads every sequence's.",
+            "`cache` is the bytes of one sequence, and a step reads every sequence's. Multiply "
+            "it by `batch`.",
+        ),
+        Mistake(
+            "the faster of the two",
+            lambda *given: min(_times(*given)),
+            "The step ends only when both the reading and the arithmetic have. Take the larger "
+            "time.",
         ),
     ],
     hints=[
-        "Work out two times: one to read the bytes, and one to do the operations.",
-        "Of the weights, the cache and the operations, two grow with the batch and one does not.",
+        "Work out two times: one to read the bytes, and one to do the operations. The step takes "
+        "the larger.",
+        "The weights are read once. The cache and the operations count once for each sequence.",
     ],
 )
 
 
-def _batch_limits(
+def _raw_limits(
     parameters: int, weights: int, cache: int, memory: int, bandwidth: int, rate: int, promise: int
 ) -> list[int]:
     """The largest batch that memory, bandwidth and arithmetic would each allow."""
     limits = (memory - weights) // cache, (bandwidth // promise - weights) // cache
-    return [max(0, limit) for limit in (*limits, rate // (2 * parameters * promise))]
+    return [*limits, rate // (2 * parameters * promise)]
+
+
+def _batch_limits(*given: int) -> list[int]:
+    return [max(0, limit) for limit in _raw_limits(*given)]
 
 
 def _promise_cases(rng: np.random.Generator) -> Cases:
@@ -415,27 +525,64 @@ def largest_batch(
     return min(_batch_limits(parameters, weights, cache, memory, bandwidth, rate, promise))
 
 
+def _decided_by(limit: int) -> Callable[..., bool]:
+    return lambda *given: _batch_limits(*given)[limit] == largest_batch(*given) > 0
+
+
 LARGEST_BATCH = Exercise(
     name="largest_batch",
     reference=largest_batch,
     cases=_promise_cases,
     compare=same_values,
     rules=PLAIN,
+    traits=[
+        Trait(
+            "memory decides the answer",
+            _decided_by(0),
+            "`weights + batch * cache` may be at most `memory`, and an exact fit counts.",
+        ),
+        Trait(
+            "the reading decides the answer",
+            _decided_by(1),
+            "`weights + batch * cache` may be at most `bandwidth / promise`, and an exact fit "
+            "counts.",
+        ),
+        Trait(
+            "the arithmetic decides the answer",
+            _decided_by(2),
+            "`2 * parameters * batch` may be at most `rate / promise`, and an exact fit counts.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "memory alone",
             lambda *given: _batch_limits(*given)[0],
-            "They all fit, but does each still get its tokens fast enough?",
+            "They all fit, but the steps are too slow. A step may also take at most `1 / "
+            "promise` seconds.",
         ),
         Mistake(
             "speed alone",
             lambda *given: min(_batch_limits(*given)[1:]),
-            "That many would be fast enough, if their caches had somewhere to live.",
+            "That many would be fast enough, but do not fit. `weights + batch * cache` may be at "
+            "most `memory`.",
         ),
         Mistake(
             "arithmetic ignored",
             lambda *given: min(_batch_limits(*given)[:2]),
-            "The bytes fit, and can be read in time. A step has one more thing to finish.",
+            "The bytes fit, and can be read in time. The `2 * parameters * batch` operations "
+            "must finish in time too.",
+        ),
+        Mistake(
+            "a negative batch",
+            lambda *given: min(_raw_limits(*given)),
+            "If not even one sequence can be served, the answer is 0. Use `max(0, ...)`.",
+        ),
+        Mistake(
+            "an exact fit not counted",
+            lambda p, weights, cache, memory, bandwidth, rate, promise: largest_batch(
+                p, weights, cache, memory - 1, bandwidth - 1, rate - 1, promise
+            ),
+            "Meeting a limit exactly counts. Compare with `<=`.",
         ),
     ],
     hints=[

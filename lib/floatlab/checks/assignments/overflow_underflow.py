@@ -10,6 +10,7 @@ import numpy as np
 from floatlab.casting import Floats, decode, round_to, spacing
 from floatlab.checks.cases import (
     IEEE_STYLE,
+    TIE,
     TOY,
     around,
     between,
@@ -20,7 +21,7 @@ from floatlab.checks.cases import (
     personal_format,
 )
 from floatlab.checks.compare import Comparison
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules, Shortcut
 from floatlab.formats import E2M1, FP16, FloatFormat
@@ -39,17 +40,20 @@ def _underflow_early(x: float, fmt: FloatFormat) -> float:
 EARLY_OVERFLOW = Mistake(
     "overflow at anything above the maximum",
     _overflow_early,
-    "A number a little above the largest value still rounds down to it. Round first.",
+    "A number a little above the largest value still rounds down to it. Overflow starts "
+    "only half a step above that value.",
 )
 EARLY_UNDERFLOW = Mistake(
     "zero at anything below the smallest subnormal",
     _underflow_early,
-    "A number a little below the smallest subnormal is nearer to it than to zero.",
+    "A number a little below the smallest subnormal is nearer to it than to zero. "
+    "Numbers become zero only from half of it down.",
 )
 _LIMITS_AS_THRESHOLDS = Mistake(
     "the format's limits as thresholds",
     lambda x, fmt: (_overflow_early if abs(x) > 1 else _underflow_early)(x, fmt),
-    "At both ends, a number a little outside the limits is rounded back in.",
+    "At both ends, a number a little outside the limits is rounded back in. Compare each "
+    "with the halfway point beyond the limit.",
 )
 _SIGN_LOST = Mistake(
     "sign lost",
@@ -89,8 +93,10 @@ THRESHOLDS = Exercise(
     name="thresholds",
     reference=_thresholds,
     cases=lambda rng: {"all": [(fmt,) for fmt in _ieee_formats(rng)]},
+    results=["underflow threshold", "overflow threshold"],
     hints=[
-        "Each threshold is halfway between two neighbours. Which two?",
+        "Each threshold is halfway between two neighbours. At the bottom, those are 0 and "
+        "`fmt.smallest_subnormal`.",
         "At the top, the neighbour that does not exist is the power of two just above `fmt.max`. "
         "`math.frexp` will find it.",
     ],
@@ -108,12 +114,31 @@ THRESHOLDS = Exercise(
         Mistake(
             "a whole step above the maximum",
             lambda fmt: (_thresholds(fmt)[0], 2.0 ** (fmt.max_exponent + 1)),
-            "That would be the next value. Numbers start rounding to it before they get there.",
+            "That would be the next value. Numbers start rounding to it halfway there, so take "
+            "the midpoint of it and `fmt.max`.",
         ),
         Mistake(
             "step in proportion to the maximum",
             lambda fmt: (_thresholds(fmt)[0], fmt.max * (1 + fmt.eps / 2)),
-            "The step is eps times the start of the binade, and the maximum is at its far end.",
+            "The step is eps times the power of two at the start of the binade, not eps times "
+            "`fmt.max`. `math.frexp` finds that power.",
+        ),
+        Mistake(
+            "half the smallest normal value",
+            lambda fmt: (fmt.smallest_normal / 2, _thresholds(fmt)[1]),
+            "The subnormals lie below the smallest normal value. The neighbour of zero is "
+            "`fmt.smallest_subnormal`.",
+        ),
+        Mistake(
+            "both limits as thresholds",
+            lambda fmt: (fmt.smallest_subnormal, fmt.max),
+            "The format stores both of those exactly. Each threshold is half a step further out.",
+        ),
+        Mistake(
+            "the step at 1 used at the top",
+            lambda fmt: (_thresholds(fmt)[0], fmt.max + fmt.eps / 2),
+            "eps is the step only from 1 to 2. At the top, the step is eps times the power of "
+            "two below `fmt.max`.",
         ),
     ],
 )
@@ -138,14 +163,16 @@ MY_HALVINGS = Question(
     hints=[
         "Write the underflow threshold as a power of two, and your number as a significand "
         "times a power of two.",
-        "The significand is above 1, so reaching the threshold's power is not quite enough.",
+        "The significand is above 1, so when the two powers are equal your number is still above "
+        "the threshold. Halve it once more.",
     ],
     mistakes=[
         Mistake(EARLY_UNDERFLOW.name, _halvings(_underflow_early), EARLY_UNDERFLOW.hint),
         Mistake(
             "subnormals forgotten",
             _halvings(lambda x, fmt: x >= fmt.smallest_normal),
-            "That takes it below the smallest normal value. The subnormals carry on from there.",
+            "That takes it below the smallest normal value. The subnormals carry on from there. "
+            "Go on to half the smallest subnormal.",
         ),
     ],
 )
@@ -178,6 +205,15 @@ SHARE_LOST = Exercise(
     reference=_share_lost,
     cases=_share_cases,
     compare=Comparison(relative=1e-12),
+    results=["share that underflows", "share that overflows"],
+    shrink=Shrink({"values": "ij"}),
+    traits=[
+        Trait(
+            "a value is exactly on a threshold",
+            lambda values, fmt: np.isin(abs(values), _thresholds(fmt)).any(),
+            "Such a value is lost, at both ends, so use `<=` and `>=`.",
+        ),
+    ],
     hints=[
         "Compare `np.abs(values)` with your `thresholds`. The mean of an array of True and "
         "False is the share that is True.",
@@ -187,22 +223,42 @@ SHARE_LOST = Exercise(
         Mistake(
             "true zeros counted as lost",
             _shares_by(lambda x, fmt, low, high: (x <= low, x >= high)),
-            "A value that was zero to begin with is stored perfectly.",
+            "A value that was zero to begin with is stored perfectly. Count only those whose "
+            "size is above 0.",
         ),
         Mistake(
             "thresholds themselves kept",
             _shares_by(lambda x, fmt, low, high: ((x > 0) & (x < low), x > high)),
-            "A value exactly on a threshold is a tie. Which neighbour is the even one?",
+            "A value exactly on a threshold is a tie, and both ties are lost: one to zero, one "
+            "to infinity. Use `<=` and `>=`.",
         ),
         Mistake(
             "the format's limits as thresholds",
             _shares_by(lambda x, fmt, *_: ((x > 0) & (x < fmt.smallest_subnormal), x > fmt.max)),
-            "Values a little outside the limits are rounded back in.",
+            "Values a little outside the limits are rounded back in. Compare with your "
+            "`thresholds`.",
         ),
         Mistake(
             "negative values missed",
             lambda values, fmt: _share_lost(np.maximum(values, 0), fmt),
-            "Negative numbers overflow and underflow too.",
+            "Negative numbers overflow and underflow too. Compare `np.abs(values)` with the "
+            "thresholds.",
+        ),
+        Mistake(
+            "counts for shares",
+            lambda values, fmt: np.multiply(_share_lost(values, fmt), values.size),
+            "Those are counts. Divide each by `values.size`.",
+        ),
+        Mistake(
+            "divided by the rows",
+            lambda values, fmt: np.multiply(_share_lost(values, fmt), values.size / len(values)),
+            "`len` of a 2-D array counts its rows. `values.size` counts its elements.",
+        ),
+        Mistake(
+            "a share of the nonzero values",
+            lambda values, fmt: _share_lost(values[values != 0], fmt),
+            "You divide by the number of nonzero values. The task asks for shares of all of "
+            "them, zeros included.",
         ),
     ],
 )
@@ -239,6 +295,7 @@ ROUND_TO_FORMAT = Exercise(
     reference=lambda x, fmt: round_to(x, fmt),
     cases=_rounding_cases,
     note=bits_note,
+    traits=[TIE],
     hints=[
         "Find the step at x, count x in steps, round the count, and multiply back.",
         "Subnormals need only one change: the step is never less than `fmt.smallest_subnormal`.",
@@ -249,7 +306,8 @@ ROUND_TO_FORMAT = Exercise(
         Mistake(
             "ties away from zero",
             lambda x, fmt: round_to(x, fmt, "nearest_away"),
-            "The number is halfway between two values. Which has a fraction that ends in 0?",
+            "The number is halfway between two values, and the one whose last bit is 0 wins. "
+            "Python's `round` does that to the count of steps.",
         ),
         Mistake(
             "truncation",
@@ -263,17 +321,30 @@ ROUND_TO_FORMAT = Exercise(
         Mistake(
             "steps that shrink for ever",
             _without_subnormal_steps,
-            "Below the smallest normal value, the step stays the same.",
+            "Below the smallest normal value, the step stays the same. Never let it be less than "
+            "`fmt.smallest_subnormal`.",
         ),
         Mistake(
             "sign of zero lost",
             lambda x, fmt: round_to(x, fmt) + 0.0,
-            "A negative number underflows to -0.0. `round` gives an int, which has only one zero.",
+            "A negative number underflows to -0.0. `round` gives an int, which has only one "
+            "zero. Put the sign on last, with `math.copysign(size, x)`.",
         ),
         Mistake(
             "infinity in every format",
             lambda x, fmt: x * math.inf if abs(x) > _thresholds(fmt)[1] else round_to(x, fmt),
             "This format has no code for infinity. See `fmt.has_infinity` and `fmt.has_nan`.",
+        ),
+        Mistake(
+            "sign dropped",
+            _SIGN_LOST.function,
+            "The size is right. Put the sign of `x` back last, with `math.copysign(size, x)`.",
+        ),
+        Mistake(
+            "overflow always saturates",
+            lambda x, fmt: round_to(x, fmt, saturate=True),
+            "Only a format with neither infinity nor NaN stops at `fmt.max`. Test "
+            "`fmt.has_infinity`, and then `fmt.has_nan`.",
         ),
     ],
 )
@@ -305,30 +376,41 @@ SAFE_NORM = Exercise(
             ),
         ]
     ),
+    shrink=Shrink({"x": "i"}, digits=["x"]),
+    traits=[
+        Trait(
+            "every number is tiny",
+            lambda x: 0 < abs(x).max() < 1e-150,
+            "Their squares underflow to 0. Always divide by the largest magnitude first, and add "
+            "no epsilon.",
+        ),
+    ],
     hints=[
-        "Shrink or stretch the vector until its squares are safe, and undo that at the end.",
-        "Divide by the largest magnitude. There is one vector for which you cannot.",
+        "Divide the vector by some number so that its squares are safe, and multiply the length "
+        "by that number at the end.",
+        "Divide by `np.abs(x).max()`. If that is 0, return 0 without dividing.",
     ],
     mistakes=[
         Mistake(
             "squared as it stands",
             _norm_scaled_by(lambda x: 1.0),
-            "The squares leave the range, although the length is well inside it.",
+            "The squares leave the range, although the length is well inside it. Divide by the "
+            "largest magnitude before you square, and multiply by it afterwards.",
         ),
         Mistake(
             "zero divided by zero",
             _norm_scaled_by(lambda x: np.abs(x).max()),
-            "What is the largest magnitude in a vector of zeros?",
+            "For a vector of zeros you divide 0 by 0. Return 0.0 before you divide.",
         ),
         Mistake(
             "largest value for largest magnitude",
             lambda x: _norm_scaled_by(np.max)(x) if x.max() else 0.0,
-            "The element that matters most may be negative.",
+            "The element of largest size may be negative. Take `np.abs(x)` before the `max`.",
         ),
         Mistake(
             "scale not put back",
             lambda x: math.hypot(*x) / (np.abs(x).max() or 1),
-            "That is the length of the scaled vector.",
+            "That is the length of the scaled vector. Multiply it by what you divided by.",
         ),
     ],
 )
@@ -367,6 +449,13 @@ def _softmax_of(scores: Floats) -> Floats:
     return weights / weights.sum()  # type: ignore[no-any-return]
 
 
+def _masked_after_exp(scores: Floats, visible: Any) -> Floats:
+    if not visible.any():
+        return np.zeros_like(scores)
+    weights = np.exp(scores - scores[visible].max()) * visible
+    return np.asarray(weights / weights.sum())
+
+
 MASKED_SOFTMAX = Exercise(
     name="masked_softmax",
     reference=_masked_softmax,
@@ -381,6 +470,26 @@ MASKED_SOFTMAX = Exercise(
             )
         ]
     ),
+    shrink=Shrink({"scores": "i", "visible": "i"}),
+    traits=[
+        Trait(
+            "nothing is visible",
+            lambda scores, visible: not visible.any(),
+            "Test `visible.any()` first, and return zeros if it is False.",
+        ),
+        Trait(
+            "a hidden score is the largest",
+            lambda scores, visible: not visible[scores.argmax()],
+            "Hidden scores must reach neither the `max` nor the `exp`. Work on `scores[visible]` "
+            "alone.",
+        ),
+        Trait(
+            "some scores are hidden",
+            lambda scores, visible: not visible.all(),
+            "Take the softmax of `scores[visible]`, and put it into an array of zeros with "
+            "`result[visible] = ...`.",
+        ),
+    ],
     hints=[
         "`scores[visible]` picks out the visible scores, and `result[visible] = ...` puts "
         "values back in their places.",
@@ -391,27 +500,44 @@ MASKED_SOFTMAX = Exercise(
         Mistake(
             "largest score not subtracted",
             lambda scores, visible: _normalised(np.exp(scores), visible),
-            "exp, or the total, leaves FP16's range. Only the differences between scores matter.",
+            "exp, or the total, leaves FP16's range. Only the differences between scores matter. "
+            "Subtract the largest visible score from each before `exp`.",
         ),
         Mistake(
             "hidden score taken as the largest",
             lambda scores, visible: _normalised(np.exp(scores - scores.max()), visible),
-            "After subtracting a large hidden score, all the visible weights underflow.",
+            "After subtracting a large hidden score, all the visible weights underflow. Take the "
+            "largest of `scores[visible]` instead.",
         ),
         Mistake(
             "masked after the softmax",
             lambda scores, visible: _softmax_of(scores) * visible,
-            "The hidden scores still take their share of the total, so the rest fall short of 1.",
+            "The hidden scores still take their share of the total, so the rest fall short of 1. "
+            "Leave them out before you add up the weights.",
         ),
         Mistake(
             "nothing visible gives NaN",
             lambda scores, visible: _softmax_of(np.where(visible, scores, -np.inf)),
-            "With every score at -inf, subtracting the largest is inf - inf.",
+            "With nothing visible, the arithmetic gives NaN. Test `visible.any()` first, and "
+            "return zeros if it is False.",
         ),
         Mistake(
             "hidden by a finite score",
             lambda scores, visible: _softmax_of(np.where(visible, scores, -FP16.max)),
-            "-65504 hides a score only while some visible one is far above it.",
+            "A very low score hides nothing if the visible ones are as low. Leave the hidden "
+            "ones out, with `scores[visible]`.",
+        ),
+        Mistake(
+            "masked after exp",
+            _masked_after_exp,
+            "A large hidden score overflows in `exp`, and infinity times 0 is NaN. Take the "
+            "hidden scores out before `exp`, with `scores[visible]`.",
+        ),
+        Mistake(
+            "hidden scores set to 0",
+            lambda scores, visible: _softmax_of(scores * visible),
+            "A score of 0 still has a weight, as exp(0) is 1. Leave the hidden scores out, with "
+            "`scores[visible]`.",
         ),
     ],
 )
@@ -451,6 +577,33 @@ CROSS_ENTROPY = Exercise(
             Shortcut("`decimal`", ["decimal"]),
         ]
     ),
+    shrink=Shrink(digits=["scores"]),
+    traits=[
+        Trait(
+            "the loss is tiny",
+            lambda s, target: _cross_entropy(s, target) < 1e-7,
+            "The total of the weights is then 1 plus something that rounds away. Add up the "
+            "weights without the largest one, give that to `math.log1p`, and add nothing large "
+            "afterwards.",
+        ),
+        Trait(
+            "the loss is huge",
+            lambda s, target: _cross_entropy(s, target) > 700,
+            "The probability is then too small for a float, and no epsilon mends that. With the "
+            "largest score subtracted, the loss is `log(total) - shifted[target]`.",
+        ),
+        Trait(
+            "the largest score appears twice",
+            lambda s, target: np.sum(s == s.max()) > 1,
+            "Leave out only one of them, by its place: `np.delete(weights, scores.argmax())`.",
+        ),
+        Trait(
+            "the target's score is not the largest",
+            lambda s, target: s[target] < s.max(),
+            "The weight that is exactly 1 belongs to the largest score. The loss also includes "
+            "how far the target's score is below that.",
+        ),
+    ],
     hints=[
         "Do the algebra before the arithmetic. The log of a quotient is a difference, and log "
         "undoes exp, so the target's probability need never be computed.",
@@ -462,17 +615,34 @@ CROSS_ENTROPY = Exercise(
         Mistake(
             "largest score not subtracted",
             lambda scores, target: -np.log(np.exp(scores[target]) / np.exp(scores).sum()),
-            "exp leaves even FP64's range, at about 710.",
+            "exp leaves even FP64's range, at about 710. Subtract the largest score from each "
+            "before `exp`.",
         ),
         Mistake(
             "log of an underflowed probability",
             lambda scores, target: -np.log(_softmax_of(scores)[target]),
-            "The probability can underflow to 0, or round to 1, before you take its log.",
+            "The probability can underflow to 0, or round to 1, before you take its log. Never "
+            "form it: with the largest score subtracted, the loss is `log(total) - "
+            "shifted[target]`.",
         ),
         Mistake(
             "small weights lost beside 1",
             lambda s, target: np.log(np.exp(s - s.max()).sum()) - (s[target] - s.max()),
-            "The total is 1 plus something far below eps, so it rounds to 1. Keep the two apart.",
+            "The total is 1 plus something tiny, so it rounds to 1. Add up the weights without "
+            "the largest one, and give that sum to `math.log1p`.",
+        ),
+        Mistake(
+            "the target's score subtracted",
+            lambda s, target: np.log1p(np.exp(np.delete(s - s[target], target)).sum()),
+            "If another score is more than 710 above the target's, `exp` of the difference "
+            "overflows. Subtract the largest score instead, and add the target's distance from "
+            "it outside the logarithm.",
+        ),
+        Mistake(
+            "exp of the scores as they stand",
+            lambda s, target: np.log(np.exp(s).sum()) - s[target],
+            "`exp` overflows above 710, and underflows below -745. Subtract the largest score "
+            "from each first.",
         ),
     ],
 )

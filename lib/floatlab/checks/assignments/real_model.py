@@ -8,7 +8,7 @@ import numpy as np
 
 from floatlab.casting import Floats
 from floatlab.checks.compare import Comparison, same_values
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
 from floatlab.models import sample
@@ -62,21 +62,48 @@ OUTLIER_CHANNELS = Exercise(
     cases=_outlier_cases,
     compare=same_values,
     rules=PLAIN,
+    length_varies=True,
+    shrink=Shrink({"x": "tc"}, digits=["x"]),
     mistakes=[
         Mistake(
             "max for absmax",
             lambda x, factor: _above(x.max(axis=0), factor * np.median(x.max(axis=0))),
-            "A channel can be loud in the negative direction too.",
+            "A channel can be loud in the negative direction too. Take `np.abs(x)` before the "
+            "`max`.",
         ),
         Mistake(
             "tokens for channels",
             lambda x, factor: outlier_channels(x.T, factor),
-            "You found the loud rows, which are tokens. A channel is a column.",
+            "You found the loud rows, which are tokens. A channel is a column. Take the peaks "
+            "along `axis=0`.",
         ),
         Mistake(
             "mean for median",
             lambda x, factor: _above(abs(x).max(axis=0), factor * abs(x).max(axis=0).mean()),
-            "Outliers drag a mean up, and then hide behind it.",
+            "Outliers drag a mean up, and then hide behind it. Use `np.median` of the peaks.",
+        ),
+        Mistake(
+            "a peak on the limit counted",
+            lambda x, factor: _above(
+                abs(x).max(axis=0), np.nextafter(factor * np.median(abs(x).max(axis=0)), 0)
+            ),
+            "The task says more than, so compare with `>`.",
+        ),
+        Mistake(
+            "the median of all the values",
+            lambda x, factor: _above(abs(x).max(axis=0), factor * np.median(abs(x))),
+            "Take the median of the channels' peaks, not of every value in `x`.",
+        ),
+        Mistake(
+            "mean magnitudes for peaks",
+            lambda x, factor: outlier_channels(abs(x).mean(axis=0, keepdims=True), factor),
+            "A channel's peak is its largest magnitude. Use `max` down each column, not `mean`.",
+        ),
+        Mistake(
+            "a mask for the indices",
+            lambda x, factor: np.isin(range(x.shape[1]), outlier_channels(x, factor)),
+            "That is True or False for every channel. `np.flatnonzero` turns it into the indices "
+            "of the True ones.",
         ),
     ],
     hints=[
@@ -94,29 +121,54 @@ def _error_cases(rng: np.random.Generator) -> Cases:
 
 OUTPUT_ERROR = Exercise(
     name="output_error",
-    reference=output_error,
+    reference=lambda x, w, stored: output_error(x, w, stored),
     cases=_error_cases,
     compare=CLOSE,
     rules=PLAIN,
+    shrink=Shrink(
+        {"x": "tc", "w": "oc", "stored": "oc"},
+        ["x", "w", "stored"],
+        lambda x, w, stored: np.any(x @ w.T),
+    ),
     mistakes=[
         Mistake(
             "the error of the weights",
             lambda x, w, stored: relative_error(stored, w),
-            "You never used `x`. An error in a weight matters as much as the input that it meets.",
+            "That is the error of the weights. Compare the two outputs, `x @ w.T` and `x @ "
+            "stored.T`.",
         ),
         Mistake(
             "no square root",
             lambda *given: output_error(*given) ** 2,
-            "That is the ratio of the sums of squares. One step is left.",
+            "That is the ratio of the sums of squares. Take its square root.",
         ),
         Mistake(
             "measured against the changed output",
             lambda x, w, stored: output_error(x, stored, w),
-            "The error is a share of the true output, which comes from `w`.",
+            "The error is a share of the true output, which comes from `w`. Divide by the size "
+            "of `x @ w.T`.",
+        ),
+        Mistake(
+            "the difference of the sizes",
+            lambda x, w, stored: abs(np.linalg.norm(x @ stored.T) / np.linalg.norm(x @ w.T) - 1),
+            "Two outputs can differ and be of the same size. Subtract the outputs first, and "
+            "then take the size.",
+        ),
+        Mistake(
+            "not divided by the true size",
+            lambda x, w, stored: np.linalg.norm(x @ (stored - w).T),
+            "That is the size of the change. Divide it by the size of the true output.",
+        ),
+        Mistake(
+            "magnitudes added up",
+            lambda x, w, stored: abs(x @ (stored - w).T).sum() / abs(x @ w.T).sum(),
+            "You add up magnitudes. The size is the square root of the sum of the squares, which "
+            "`np.linalg.norm` gives.",
         ),
     ],
     hints=[
-        "Compute the layer's output twice, once with each matrix.",
+        "Compute the layer's output twice: `x @ w.T` and `x @ stored.T`. The change is their "
+        "difference.",
         "`np.linalg.norm` of a matrix is the square root of the sum of its squares.",
     ],
 )
@@ -192,43 +244,72 @@ def _by_probabilities(logits: Floats, tokens: Any, shift: bool = True) -> Floats
     return chances
 
 
+def _is_a_text(logits: Floats, tokens: Any) -> bool:
+    """Whether the task could give these: the perplexity has to be an ordinary float."""
+    if len(tokens) < 2 or tokens.max() >= logits.shape[1]:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(perplexity(logits, tokens) < 1e300)
+
+
 PERPLEXITY = Exercise(
     name="perplexity",
     reference=perplexity,
     cases=_perplexity_cases,
     compare=CLOSE,
     rules=PLAIN,
+    shrink=Shrink({"logits": "tv", "tokens": "t"}, ["logits"], _is_a_text),
+    traits=[
+        Trait(
+            "the logits are in the hundreds or more",
+            lambda logits, tokens: abs(logits).max() > 500,
+            "Subtract each row's own largest score, with `axis=1, keepdims=True`. Then stay in "
+            "logarithms, and add no epsilon.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "each row scored on its own token",
             lambda logits, tokens: perplexity(np.vstack([logits, logits[:1]]), np.r_[0, tokens]),
-            "Row i has already seen token i. Which token is it trying to predict?",
+            "Row i predicts the next token, i + 1. Pair `logits[:-1]` with `tokens[1:]`.",
         ),
         Mistake(
             "the last row dropped, but no shift",
             lambda logits, tokens: perplexity(logits, np.roll(tokens, 1)),
-            "The rows are right. Row i has already seen token i, so which token does it predict?",
+            "The rows are right, but row i predicts token i + 1. Use `tokens[1:]`.",
         ),
         Mistake(
             "the mean surprise",
             lambda logits, tokens: np.log(perplexity(logits, tokens)),
-            "That is the loss. Perplexity turns it back into a number of choices.",
+            "That is the mean loss. The perplexity is `exp` of it.",
         ),
         Mistake(
             "probabilities averaged",
             lambda *given: 1 / _by_probabilities(*given).mean(),
-            "Average the logarithms, so that one very bad guess counts for a lot.",
+            "You average the probabilities. Take minus the logarithm of each first, average "
+            "those, and then take `exp`.",
         ),
         Mistake(
             "exp overflows",
             lambda logits, tokens: np.exp(-np.log(_by_probabilities(logits, tokens, False)).mean()),
-            "exp(1000) is infinite even in float64. How did lesson 4 make softmax safe?",
+            "exp(1000) is infinite even in float64. Subtract each row's largest score before "
+            "`exp`.",
         ),
         Mistake(
             "the probability underflows",
             lambda *given: np.exp(-np.log(_by_probabilities(*given)).mean()),
-            "A probability of exp(-800) underflows to 0, though its logarithm is just -800. "
-            "Can you get the logarithm without forming the probability?",
+            "A probability of exp(-800) underflows to 0, though its logarithm is just -800. Get "
+            "the logarithm directly, as `z[token] - log(sum(exp(z)))`.",
+        ),
+        Mistake(
+            "divided by all the tokens",
+            lambda logits, tokens: perplexity(logits, tokens) ** (1 - 1 / len(tokens)),
+            "The last row predicts nothing, so there are `len(tokens) - 1` losses. Divide by that.",
+        ),
+        Mistake(
+            "losses added, not averaged",
+            lambda logits, tokens: np.float64(perplexity(logits, tokens)) ** (len(tokens) - 1),
+            "Take the mean of the losses before `exp`, not their sum.",
         ),
     ],
     hints=[
@@ -250,27 +331,59 @@ def _smoothing_cases(rng: np.random.Generator) -> Cases:
     return {"live channels": live, "dead channels": dead}
 
 
+def _mended_afterwards(x: Floats, w: Floats, alpha: float) -> Floats:
+    scales = abs(x).max(axis=0) ** alpha / abs(w).max(axis=0) ** (1 - alpha)
+    return np.where(np.isfinite(scales) & (scales > 0), scales, 1)
+
+
 SMOOTHING_SCALES = Exercise(
     name="smoothing_scales",
-    reference=smoothing_scales,
+    reference=lambda x, w, alpha: smoothing_scales(x, w, alpha),
     cases=_smoothing_cases,
     compare=CLOSE,
     rules=PLAIN,
+    shrink=Shrink({"x": "tc", "w": "oc"}, digits=["x", "w"]),
+    traits=[
+        Trait(
+            "a channel is dead",
+            lambda x, w, alpha: not np.all(x.any(axis=0) & w.any(axis=0)),
+            "Its scale is exactly 1, whether it is the peak in `x` or the one in `w` that is 0.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "scale inverted",
             lambda *given: 1 / smoothing_scales(*given),
-            "`x` is divided by the scale, so a loud channel of `x` needs a large one.",
+            "`x` is divided by the scale, so a loud channel of `x` needs a large one. Turn your "
+            "fraction upside down.",
         ),
         Mistake(
             "alpha on the wrong side",
             lambda x, w, alpha: smoothing_scales(x, w, 1 - alpha),
-            "At alpha = 1, every channel of `x / s` should peak at exactly 1.",
+            "You have swapped `alpha` and `1 - alpha`. At alpha = 1, the scale should be the "
+            "peak of `x` itself.",
         ),
         Mistake(
             "dead channels",
             lambda x, w, alpha: abs(x).max(axis=0) ** alpha / abs(w).max(axis=0) ** (1 - alpha),
-            "A peak of 0 gives a scale of 0, infinity or NaN, and then the layer's output is NaN.",
+            "A peak of 0 gives a scale of 0, infinity or NaN, and then the layer's output is "
+            "NaN. Set the scale to 1 wherever either peak is 0.",
+        ),
+        Mistake(
+            "max for absmax",
+            lambda x, w, alpha: x.max(axis=0) ** alpha / w.max(axis=0) ** (1 - alpha),
+            "A peak is the largest magnitude. Take `np.abs` before each `max`.",
+        ),
+        Mistake(
+            "the new peak for the scale",
+            lambda x, w, alpha: (abs(x).max(axis=0) * abs(w).max(axis=0)) ** (1 - alpha),
+            "That is the peak that `x / s` should have. Divide the old peak by it to get `s`.",
+        ),
+        Mistake(
+            "dead channels found from the scale",
+            _mended_afterwards,
+            "At an alpha of 0 or 1, a peak of 0 can still give an ordinary scale, as `0**0` is "
+            "1. Test the two peaks themselves.",
         ),
     ],
     hints=[
@@ -298,21 +411,45 @@ INT8_LAYER = Exercise(
     cases=_int8_cases,
     compare=Comparison(relative=1e-4, absolute=1e-4),  # an output can be a sum that cancels
     rules=Rules(allow=["quantize", "int_scheme"], forbid=()),
+    shrink=Shrink({"x": "tc", "w": "oc", "scales": "c"}, digits=["x", "w"]),
     mistakes=[
         Mistake(
             "scales the wrong way round",
             lambda x, w, scales: _int8(x * scales) @ _int8(w / scales).T,
-            "The scales cancel, but you have made the loud channels of `x` louder.",
+            "The scales cancel, but you have made the loud channels of `x` louder. Divide `x` by "
+            "the scales, and multiply `w`.",
         ),
         Mistake(
             "activations left wide",
             lambda x, w, scales: (x / scales) @ _int8(w * scales).T,
-            "An int8 multiplier needs both of its inputs in int8.",
+            "An int8 multiplier needs both of its inputs in int8. Quantize the smoothed `x` too.",
         ),
         Mistake(
             "scaled after rounding",
             lambda x, w, scales: _int8(x) @ _int8(w).T,
-            "Your scales change nothing. They can only help if they come before the rounding.",
+            "Your scales change nothing. Quantize `x / scales` and `w * scales`, not `x` and `w`.",
+        ),
+        Mistake(
+            "weights left wide",
+            lambda x, w, scales: _int8(x / scales) @ (w * scales).T,
+            "Quantize the smoothed `w` too.",
+        ),
+        Mistake(
+            "nothing quantized",
+            lambda x, w, scales: x @ w.T,
+            "That is the exact output. Quantize and dequantize both smoothed sides before you "
+            "multiply.",
+        ),
+        Mistake(
+            "only the activations smoothed",
+            lambda x, w, scales: _int8(x / scales) @ _int8(w).T,
+            "Dividing `x` alone changes the output. Multiply `w` by the same scales, so that "
+            "they cancel.",
+        ),
+        Mistake(
+            "both sides divided",
+            lambda x, w, scales: _int8(x / scales) @ _int8(w / scales).T,
+            "The scales have to cancel. Divide `x` by them, and multiply `w`.",
         ),
     ],
     hints=[
@@ -390,6 +527,16 @@ def _budget_cases(rng: np.random.Generator) -> Cases:
     }
 
 
+def _in_order(sizes: Table, harms: Table, budget: float) -> list[int]:
+    """Each layer in turn takes the best format that leaves the others room for their smallest."""
+    choice = []
+    for layer, row in enumerate(sizes):
+        room = budget - sum(map(min, sizes[layer + 1 :]))
+        choice.append(min((harms[layer][i], i) for i, size in enumerate(row) if size <= room)[1])
+        budget -= row[choice[-1]]
+    return choice
+
+
 CHOOSE_FORMATS = Exercise(
     name="choose_formats",
     reference=choose_formats,
@@ -397,23 +544,45 @@ CHOOSE_FORMATS = Exercise(
     compare=same_values,
     accept=_is_a_best_choice,
     rules=PLAIN,
+    shrink=Shrink(digits=["harms"]),
     mistakes=[
         Mistake(
             "greed",
             _greedy,
-            "Buying the best bargain first can leave too little for two that are better together.",
+            "Buying the best bargain first can leave too little for two that are better "
+            "together. Compare whole plans: for a few layers, try them all with "
+            "`itertools.product`.",
         ),
-        Mistake("one format for all", _one_for_all, "Each layer may have a format of its own."),
+        Mistake(
+            "one format for all",
+            _one_for_all,
+            "You give every layer the same format. Each may have its own, so search their "
+            "combinations.",
+        ),
         Mistake(
             "the budget ignored",
             lambda sizes, harms, budget: np.argmin(harms, axis=1),
-            "That is the least harm at any price. Add up the sizes.",
+            "That is the least harm at any price. Add up each plan's sizes, and pass over those "
+            "above `budget`.",
+        ),
+        Mistake(
+            "an exact fit not counted",
+            lambda sizes, harms, budget: choose_formats(
+                sizes, harms, max(budget - 1, sum(map(min, sizes)))
+            ),
+            "A total of exactly `budget` fits. Compare with `<=`.",
+        ),
+        Mistake(
+            "first come, first served",
+            _in_order,
+            "The first layers spend the budget, though later ones may need it more. Compare "
+            "whole plans: for a few layers, try them all with `itertools.product`.",
         ),
     ],
     hints=[
         "With a few layers you can try every combination, with `itertools.product`.",
-        "With many, go through the layers in order. Two partial plans of the same total size have "
-        "the same future, so only the less harmful one is worth keeping.",
+        "With many, go through the layers in order. If two plans so far have the same total "
+        "size, the same choices remain for both, so keep only the less harmful.",
         "Keep a dict from total size to (least harm, choices). Extend each entry by each format.",
     ],
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.casting import Floats, decode, encode, split_fields
+from floatlab.casting import Floats, decode, encode, spacing, split_fields
 from floatlab.checks.cases import (
     IEEE_STYLE,
     TOY,
@@ -17,7 +17,7 @@ from floatlab.checks.cases import (
     personal_format,
     pick,
 )
-from floatlab.checks.exercise import Cases, Exercise, Mistake, Question
+from floatlab.checks.exercise import Cases, Exercise, Mistake, Question, Shrink, Trait
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules, Shortcut
 from floatlab.formats import FP16, FloatFormat
@@ -35,24 +35,26 @@ COUNT_SUBNORMALS = Exercise(
     reference=lambda fmt: 2 * (2**fmt.fraction_bits - 1),
     cases=lambda rng: {"all": [(fmt,) for fmt in [*_formats(rng), FloatFormat(2, 1)]]},
     hints=[
-        "The exponent field is fixed. How many patterns can the other two fields make?",
-        "Two of those patterns are not subnormal.",
+        "A subnormal's exponent field is all zeros. Count the patterns of the sign and the "
+        "fraction: n bits make `2**n`.",
+        "Two of those patterns have a fraction of 0. They are 0.0 and -0.0, so leave them out.",
     ],
     mistakes=[
         Mistake(
             "one sign only",
             lambda fmt: 2**fmt.fraction_bits - 1,
-            "Those are the positive ones. There is a sign bit too.",
+            "Those are the positive ones. Each has a negative twin, so double the count.",
         ),
         Mistake(
             "zeros counted",
             lambda fmt: 2 * 2**fmt.fraction_bits,
-            "With a fraction of 0, the value is not a subnormal.",
+            "With a fraction of 0, the value is a zero and not a subnormal. Leave out one code "
+            "for each sign.",
         ),
         Mistake(
             "negative zero counted",
             lambda fmt: 2 * 2**fmt.fraction_bits - 1,
-            "How many zeros are there?",
+            "There are two zeros, 0.0 and -0.0. Leave out both.",
         ),
     ],
 )
@@ -94,8 +96,17 @@ CLASSIFY_CODE = Exercise(
     reference=_kind,
     cases=lambda rng: {"all": [case for part in _code_cases(rng).values() for case in part]},
     codes=["code"],
+    traits=[
+        Trait(
+            "the code is an infinity",
+            lambda code, fmt: _kind(code, fmt) == "infinity",
+            "That is an exponent of all ones with a fraction of 0, and its name is spelled "
+            '"infinity".',
+        ),
+    ],
     hints=[
-        "Take the exponent and fraction fields out, with `fl.split_fields`. The sign has no say.",
+        "Take the exponent and fraction fields out, with `fl.split_fields`. The sign never "
+        "changes the kind.",
         "The exponent field is 0, or `2**fmt.exponent_bits - 1`, or something between. In the "
         "first two cases, ask whether the fraction is 0.",
     ],
@@ -109,12 +120,25 @@ CLASSIFY_CODE = Exercise(
         Mistake(
             "top exponent missed",
             _kind_with(infinity="normal", nan="normal"),
-            "The test for all ones never fires. What number do n ones make?",
+            "Your test for an exponent of all ones is never true. n ones make the number `2**n - "
+            "1`.",
         ),
         Mistake(
             "infinity and NaN swapped",
             _kind_with(infinity="nan", nan="infinity"),
-            "Infinity is the very next code after the largest value. What is its fraction?",
+            "With an exponent of all ones, a fraction of 0 is infinity, and any other fraction "
+            "is NaN.",
+        ),
+        Mistake(
+            "zero and subnormal not told apart",
+            _kind_with(zero="subnormal"),
+            "An exponent field of 0 covers two kinds. If the fraction is 0 too, it is a zero.",
+        ),
+        Mistake(
+            "any fraction of 0 taken for zero",
+            lambda code, fmt: _kind(code, fmt) if code % 2**fmt.fraction_bits else "zero",
+            "A power of two has a fraction of 0 as well. A zero needs both the exponent and the "
+            "fraction to be 0.",
         ),
     ],
 )
@@ -136,17 +160,20 @@ SUBNORMAL_MISTAKES = [
     Mistake(
         "hidden bit on a subnormal",
         _misread(lambda f, fmt: (1 + f) * 2.0 ** (1 - fmt.bias)),
-        "The power is right. What stands before the point when the exponent field is 0?",
+        "The power is right. When the exponent field is 0, there is no hidden 1: a 0 stands "
+        "before the point.",
     ),
     Mistake(
         "power of -bias",
         _misread(lambda f, fmt: f * 2.0**-fmt.bias),
-        "This is half the right value. Subnormals share their power with exponent field 1.",
+        "This is half the right value. Subnormals share their power with exponent field 1. Use "
+        "the power `1 - bias`.",
     ),
     Mistake(
         "subnormal read as a normal number",
         _misread(lambda f, fmt: (1 + f) * 2.0**-fmt.bias),
-        "An exponent field of all zeros changes two things in the recipe.",
+        "An exponent field of all zeros changes two things: there is no hidden 1, and the power "
+        "is `1 - bias`.",
     ),
 ]
 
@@ -166,7 +193,8 @@ MY_SUBNORMAL = Question(
     ),
     reference=lambda code, fmt: decode(code, fmt),
     hints=[
-        "The exponent field is all zeros, so both of the lesson's special rules apply.",
+        "The exponent field is all zeros, so there is no hidden 1, and the power is 1 minus the "
+        "bias.",
         "In FP16, a fraction field of 5 would give `5 / 1024 * 2**-14`. Mind the sign.",
     ],
     mistakes=SUBNORMAL_MISTAKES,
@@ -175,6 +203,11 @@ MY_SUBNORMAL = Question(
 
 def _top_read_as_normal(code: int, fmt: FloatFormat) -> float:
     return decode(code, FloatFormat(fmt.exponent_bits, fmt.fraction_bits, fmt.bias, "none"))
+
+
+def _without_hidden_bit(code: int, fmt: FloatFormat) -> float:
+    start_of_binade = decode(code - code % 2**fmt.fraction_bits, fmt)
+    return decode(code, fmt) - (start_of_binade if _kind(code, fmt) == "normal" else 0)
 
 
 DECODE_ANY = Exercise(
@@ -195,17 +228,25 @@ DECODE_ANY = Exercise(
         Mistake(
             "sign of zero lost",
             lambda code, fmt: decode(code, fmt) + 0.0,
-            "There are two zeros. Note that -0 is the int 0, while -0.0 keeps its sign.",
+            "There are two zeros. Note that -0 is the int 0, while -0.0 keeps its sign. Make the "
+            "size a float before you negate it.",
         ),
         Mistake(
             "top exponent read as a number",
             _top_read_as_normal,
-            "An exponent field of all ones does not follow the recipe.",
+            "An exponent field of all ones is not a number: it is infinity if the fraction is 0, "
+            "and NaN otherwise. Test for `2**fmt.exponent_bits - 1` first.",
         ),
         Mistake(
             "sign of infinity lost",
             lambda code, fmt: math.inf if math.isinf(x := decode(code, fmt)) else x,
-            "There are two infinities, just as there are two zeros.",
+            "There are two infinities. Return `-math.inf` when the sign bit is 1.",
+        ),
+        Mistake(
+            "hidden bit left out of a normal number",
+            _without_hidden_bit,
+            "Only subnormals lack the hidden 1. For a normal number, the significand is 1 plus "
+            "the fraction.",
         ),
     ],
 )
@@ -232,6 +273,7 @@ FLUSH_TO_ZERO = Exercise(
     name="flush_to_zero",
     reference=_flush_where(lambda values, limit: np.abs(values) < limit),
     cases=_flush_cases,
+    shrink=Shrink({"values": "ij"}),
     hints=[
         "`np.where(condition, a, b)` makes a new array, with a where the condition holds.",
         "The condition is about the size of each value. `np.copysign(0.0, values)` makes zeros "
@@ -241,22 +283,31 @@ FLUSH_TO_ZERO = Exercise(
         Mistake(
             "sign of zero lost",
             lambda values, fmt: np.where(np.abs(values) < fmt.smallest_normal, 0.0, values),
-            "A negative subnormal becomes -0.0, and -0.0 stays as it is.",
+            "A negative subnormal becomes -0.0, and -0.0 stays as it is. `np.copysign(0.0, "
+            "values)` makes zeros with the right signs.",
         ),
         Mistake(
             "smallest normal flushed",
             _flush_where(lambda values, limit: np.abs(values) <= limit),
-            "The smallest normal value is itself normal.",
+            "The smallest normal value is itself normal, so compare with `<` and not `<=`.",
         ),
         Mistake(
             "all negative numbers flushed",
             _flush_where(lambda values, limit: values < limit),
-            "-0.5 is less than the smallest normal value, but it is not small.",
+            "-0.5 is less than the smallest normal value, but it is not small. Compare "
+            "`np.abs(values)` with the limit.",
         ),
         Mistake(
             "NaN flushed",
             _flush_where(lambda values, limit: ~(np.abs(values) >= limit)),
-            "A NaN fails every ordering test, so it takes the 'else' side. Turn the test round.",
+            'Every comparison with NaN is False, so "keep it if it is large" loses a NaN. Test '
+            '"flush it if it is small" instead.',
+        ),
+        Mistake(
+            "nothing flushed",
+            lambda values, fmt: values,
+            "Nothing is flushed. Every nonzero size below `fmt.smallest_normal` is subnormal, so "
+            "compare with that, and return the new array.",
         ),
     ],
 )
@@ -287,6 +338,20 @@ NAN_SAFE_MAX = Exercise(
     reference=lambda values: _max(values),
     cases=_max_cases,
     rules=Rules(forbid=[Shortcut("`np.nanmax` or `np.fmax`", ["numpy.nanmax", "numpy.fmax"])]),
+    shrink=Shrink({"values": "i"}),
+    traits=[
+        Trait(
+            "no numbers are left",
+            lambda values: not _numbers_in(values),
+            "Test for that once the NaNs are out, and return `math.nan`.",
+        ),
+        Trait(
+            "the largest number is a zero",
+            lambda values: _max(values) == 0,
+            "Return 0.0 if it is in the list, and -0.0 if only that is. `==` and `in` cannot "
+            "tell them apart, but `math.copysign(1, x)` can.",
+        ),
+    ],
     hints=[
         "First make a list without the NaNs. `math.isnan` finds them, and `==` does not.",
         "Deal with an empty list. For the rest, the only tie that matters is 0.0 against -0.0.",
@@ -297,23 +362,31 @@ NAN_SAFE_MAX = Exercise(
         Mistake(
             "NaN left in",
             lambda values: max(values, default=math.nan),
-            "A NaN in front is never beaten. If you tried to remove it with `!= math.nan`, "
-            "remember that this is true of everything.",
+            "Every comparison with NaN is False, so a NaN in front is never beaten. Remove the "
+            "NaNs first, with `math.isnan`: `!= math.nan` is true of everything.",
         ),
         Mistake(
             "starting from zero",
             lambda values: max([0.0, *values]),
-            "The best so far starts at 0, which beats every negative number.",
+            "The best so far starts at 0, which beats every negative number. Start from the "
+            "first number in the list.",
         ),
         Mistake(
             "minus infinity for nothing",
             lambda values: _max(values, -math.inf),
-            "With no numbers at all, the result should be NaN. -inf can be a real maximum.",
+            "With no numbers at all, the result should be NaN. -inf can be a real maximum. Check "
+            "whether any numbers are left before you look for the largest.",
         ),
         Mistake(
             "first zero wins",
             lambda values: max(_numbers_in(values), default=math.nan),
-            "The two zeros compare as equal, so the result still depends on the order.",
+            "The two zeros compare as equal, so the result still depends on the order. Break "
+            "that tie with `math.copysign(1, x)`, which is -1.0 for -0.0.",
+        ),
+        Mistake(
+            "infinities thrown out",
+            lambda values: _max([x for x in values if math.isfinite(x)]),
+            "Infinities count as numbers. Leave out only what `math.isnan` finds.",
         ),
     ],
 )
@@ -353,6 +426,25 @@ STEPS_BETWEEN = Exercise(
     name="steps_between",
     reference=lambda a, b, fmt: abs(_place(a, fmt) - _place(b, fmt)),
     cases=_distance_cases,
+    traits=[
+        Trait(
+            "`a` and `b` have opposite signs",
+            lambda a, b, fmt: a * b < 0,
+            "The way then leads through zero, which counts as one place. Add the two distances "
+            "from zero.",
+        ),
+        Trait(
+            "`a` or `b` is zero or subnormal",
+            lambda a, b, fmt: min(abs(a), abs(b)) < fmt.smallest_normal,
+            "There the count of steps from zero is `abs(x) / fmt.smallest_subnormal`.",
+        ),
+        Trait(
+            "`a` and `b` are in different binades",
+            lambda a, b, fmt: spacing(a, fmt) != spacing(b, fmt),
+            "The step doubles at every power of two, and each binade holds "
+            "`2**fmt.fraction_bits` steps. Count each value's steps from zero, and subtract.",
+        ),
+    ],
     hints=[
         "Solve an easier problem first: how many steps is one positive value above zero?",
         "Neighbouring values have neighbouring codes, so that number is its code. For a "
@@ -364,22 +456,32 @@ STEPS_BETWEEN = Exercise(
         Mistake(
             "whole codes subtracted",
             lambda a, b, fmt: abs(encode(a, fmt) - encode(b, fmt)),
-            "The sign bit makes the codes of two close values far apart. Count from zero.",
+            "The sign bit makes the codes of two close values far apart. Encode the sizes, and "
+            "give a negative value minus its count.",
         ),
         Mistake(
             "signs ignored",
             lambda a, b, fmt: abs(_place(abs(a), fmt) - _place(abs(b), fmt)),
-            "With opposite signs, the way leads down to zero and out on the other side.",
+            "With opposite signs, the way leads down to zero and out on the other side. Add the "
+            "two distances from zero.",
         ),
         Mistake(
             "one step size all the way",
             lambda a, b, fmt: abs(a - b) / fmt.smallest_subnormal,
-            "Only the subnormals and the first binade have that step. After them it doubles.",
+            "Only the subnormals and the first binade have that step. After them it doubles. "
+            "Count each value's steps from zero, which is its code, and subtract.",
         ),
         Mistake(
             "subnormals counted as normal",
             lambda a, b, fmt: abs(_place_if_all_normal(a, fmt) - _place_if_all_normal(b, fmt)),
-            "Below the smallest normal value, the steps stop getting shorter.",
+            "Below the smallest normal value, the steps stop getting shorter. There the count "
+            "from zero is `abs(x) / fmt.smallest_subnormal`.",
+        ),
+        Mistake(
+            "the step of one value used all the way",
+            lambda a, b, fmt: abs(a - b) // spacing(a, fmt),
+            "The step doubles at every power of two, so no single step measures the way. Count "
+            "each value's steps from zero, which is its code, and subtract.",
         ),
     ],
 )
