@@ -201,3 +201,12 @@ def test_with_no_network_it_says_so_and_shows_the_recording(tmp_path):
     replaying = [cell for cell in cells if re.search(r"recorded\.\w+\(", "".join(cell["source"]))]
     assert run.stderr.count(recorded.LABEL) == len(replaying) > 0
     assert "The model is not loaded: cannot reach the Hugging Face hub" in run.stderr
+
+
+def test_the_example_of_dynamic_programming():
+    cells = json.loads((ROOT / "exercises/12_real_model/12_real_model.ipynb").read_bytes())["cells"]
+    (text,) = (text for cell in cells if "30 dice" in (text := "".join(cell["source"])))
+    variables = {}
+    exec(text.split("```python")[1].split("```")[0], variables)
+    assert sum(variables["ways"].values()) == 6**30
+    assert f"more than {len(variables['ways'])} entries" in text
