@@ -67,3 +67,20 @@ def test_released_personal_questions_keep_their_numbers():
     """Answered notebooks depend on these. Add a new question to the file; never edit an old one."""
     released = json.loads((ROOT / "tests/course/personal_questions.json").read_bytes())
     assert personal_numbers() == released
+
+
+def numbers_in(words):
+    """The words "1 to 3 and 7" give 1, 2, 3 and 7."""
+    runs = re.findall(r"(\d+)(?: to (\d+))?", words)
+    return [n for first, last in runs for n in range(int(first), int(last or first) + 1)]
+
+
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_the_core_is_the_exercises_that_have_no_label(name):
+    cells = nbformat.read(notebook("exercises", name), 4).cells
+    times = r"The core, exercises (.+?), takes about an hour\. All of it takes about [\d.]+ hours\."
+    (core,) = re.findall(times, cells[0].source)
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    headings = re.findall(r"(?m)^## (\d+)\. (.*)", text)
+    plain = [int(n) for n, title in headings if not re.search(r"^Challenge:| \(extra\)$", title)]
+    assert plain == numbers_in(core)
