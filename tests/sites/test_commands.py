@@ -97,7 +97,7 @@ def test_the_zip_holds_no_answer_and_no_secret(course, unpacked):
 def test_a_student_gets_the_courses_own_exercises_and_can_check_them(course, installed):
     installed("floatlab", "start", "--copy-only")
     copy = installed.home / "my-course"
-    assert sorted(path.name for path in copy.iterdir()) == ["exercises", "notebooks"]
+    assert sorted(path.name for path in copy.glob("[!.]*")) == ["exercises", "notebooks"]
     [exercises] = copy.glob("exercises/*/*.ipynb")
     assert TERM in exercises.read_text(encoding="utf-8")
 

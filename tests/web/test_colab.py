@@ -58,7 +58,7 @@ def test_the_first_cell_adds_floatlab_and_replaces_nothing(colab):
 
 def test_every_lesson_and_worked_solution_runs_on_colabs_versions(colab):
     report = colab[2]
-    assert len(report["notebooks"]) == 13 + 12
+    assert len(report["notebooks"]) == len([*ROOT.glob("notebooks/*.ipynb")]) + 12
     for name, found in report["notebooks"].items():
         assert found["complaints"] == [], name
         assert found["explorers"] >= 2 or name.endswith("solution"), name

@@ -77,7 +77,7 @@ def test_a_slider_moves_its_picture(lite):
     expect(explorer.locator(".fl-words")).not_to_have_text(words, use_inner_text=True)
 
 
-@pytest.mark.parametrize("lesson", paths("notebooks/*.ipynb")[1:])
+@pytest.mark.parametrize("lesson", sorted({*paths("notebooks/*.ipynb")} - {FIRST_NOTEBOOK}))
 def test_a_lesson_runs(lite, lesson):
     lite.load(lesson)
     cells = lite.run_all()

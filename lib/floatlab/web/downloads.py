@@ -65,7 +65,7 @@ def _download_pyodide(name: str) -> bytes:
     advice = "check the network, or set NPM_CONFIG_REGISTRY to a mirror of the npm registry"
     try:
         with urllib.request.urlopen(f"{registry}/pyodide/-/{name}", timeout=60) as response:
-            content = response.read()
+            content: bytes = response.read()
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(f"cannot download Pyodide ({error}); {advice}") from None
     if not _is_pyodide(content):

@@ -11,7 +11,7 @@ from floatlab.web.downloads import pyodide_archive
 RUNTIME_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
 LOCK_FILE = "pyodide-lock.json"
 # What `loadPyodide({packages: ["floatlab"]})` brings: enough to draw, without IPython.
-LIBRARY_NEEDS = ("lazy-loader", "markupsafe", "numpy", "tqdm")
+LIBRARY_NEEDS = ("lazy-loader", "markupsafe", "numpy", "threadpoolctl", "tqdm")
 
 
 def write_pyodide(folder: Path, wheels: Sequence[Path]) -> None:
