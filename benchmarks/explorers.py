@@ -87,7 +87,7 @@ def timings() -> Iterator[Timing]:
         started_course(folder) as address,
         browser_page(height=700) as page,
     ):
-        for lesson in chosen or lessons[1:12]:
+        for lesson in chosen or [each for each in lessons if "01" < each.name < "12"]:
             nbformat.write(with_peers(lesson), Path(folder, "notebooks", lesson.name))
             open_notebook(page, address, f"notebooks/{lesson.name}")
             run_all(page, 400)

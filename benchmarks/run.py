@@ -10,7 +10,7 @@ import sys
 
 from timing import Row
 
-ALL = ["rounding", "quantization", "arithmetic", "models", "explorers", "explorers:floor"]
+ALL = ["rounding", "quantization", "arithmetic", "models", "explorers", "pages", "browser"]
 ALL += ["waiting", "grading", "grading:full_rows"]
 
 

@@ -19,7 +19,7 @@ COMMANDS = {
     "size": "work out whether a model fits a device, and how fast it can run",
     "survey": "show what each format would lose of the tensors in a file",
     "init": "make a new nbgrader course",
-    "release": "build the zip that students get",
+    "release": "build the zip, or with --web the site, that students get",
     "grade": "grade a download of submissions, with feedback",
     "export": "put grades into a course site's own file",
 }

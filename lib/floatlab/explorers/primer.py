@@ -19,7 +19,7 @@ UNANSWERED, UNSURE = "(choose)", "I don't know"
 GRID = np.array([[1, 2, 3], [4, 5, 6]])
 
 
-class Question(NamedTuple):
+class PlacementQuestion(NamedTuple):
     text: str
     options: tuple[str, ...]
     right: str
@@ -28,19 +28,19 @@ class Question(NamedTuple):
 
 PLACEMENT = {
     "Binary": (
-        Question(
+        PlacementQuestion(
             "Binary 1101 in decimal",
             ("7", "11", "13", "26"),
             "13",
             "The places that hold a 1 are worth 8, 4 and 1.",
         ),
-        Question(
+        PlacementQuestion(
             "22 in binary",
             ("01101", "10110", "11010", "10011"),
             "10110",
             "22 is 16 + 4 + 2.",
         ),
-        Question(
+        PlacementQuestion(
             "The largest whole number in 5 bits",
             ("16", "25", "32", "31"),
             "31",
@@ -48,19 +48,19 @@ PLACEMENT = {
         ),
     ),
     "Hexadecimal": (
-        Question(
+        PlacementQuestion(
             "0x2A in decimal",
             ("12", "42", "30", "210"),
             "42",
             "A is ten, so this is 2 × 16 + 10.",
         ),
-        Question(
+        PlacementQuestion(
             "0xC3 in binary",
             ("1100 0011", "1011 0011", "0011 1100", "1101 0011"),
             "1100 0011",
             "C is twelve, or `1100`, and 3 is `0011`.",
         ),
-        Question(
+        PlacementQuestion(
             "Binary 0111 1111 in hexadecimal",
             ("0x7E", "0xF7", "0x7F", "0x715"),
             "0x7F",
@@ -68,19 +68,19 @@ PLACEMENT = {
         ),
     ),
     "Shifts and masks": (
-        Question(
+        PlacementQuestion(
             "0b110100 >> 2",
             ("0b1101", "0b0100", "0b11010", "0b11010000"),
             "0b1101",
             "The two bits on the right drop off.",
         ),
-        Question(
+        PlacementQuestion(
             "0b1101 & 0b0110",
             ("0b1111", "0b1011", "0b0110", "0b0100"),
             "0b0100",
             "Only one place has a 1 on both sides.",
         ),
-        Question(
+        PlacementQuestion(
             "(0b11 << 2) | 0b01",
             ("0b0111", "0b1101", "0b0000", "0b1111"),
             "0b1101",
@@ -88,19 +88,19 @@ PLACEMENT = {
         ),
     ),
     "Axes and keepdims": (
-        Question(
+        PlacementQuestion(
             "x.sum(axis=0)",
             ("[6, 15]", "21", "[5, 7, 9]", "6"),
             "[5, 7, 9]",
             "Axis 0 is the one that goes, which leaves a sum for each column.",
         ),
-        Question(
+        PlacementQuestion(
             "The shape of x.max(axis=1, keepdims=True)",
             ("(2,)", "(2, 1)", "(1, 3)", "(2, 3)"),
             "(2, 1)",
             "Each row gives one number, and axis 1 stays, with a length of 1.",
         ),
-        Question(
+        PlacementQuestion(
             "x.reshape(-1, 2)[1]",
             ("[3, 4]", "[2, 5]", "[4, 5, 6]", "[1, 2]"),
             "[3, 4]",
@@ -108,19 +108,19 @@ PLACEMENT = {
         ),
     ),
     "Broadcasting": (
-        Question(
+        PlacementQuestion(
             "(x + [10, 20, 30])[1]",
             ("[24, 25, 26]", "[14, 25, 36]", "[22, 25]", "an error"),
             "[14, 25, 36]",
             "The three numbers are added to every row.",
         ),
-        Question(
+        PlacementQuestion(
             "(x * [1, 10])[1]",
             ("[40, 50, 60]", "[4, 50, 6]", "[20, 50]", "an error"),
             "an error",
             "Shapes line up from the right, where 3 meets 2.",
         ),
-        Question(
+        PlacementQuestion(
             "The shape of np.ones((3, 1)) + np.ones(4)",
             ("(3, 1)", "(4, 3)", "(3, 4)", "an error"),
             "(3, 4)",
@@ -128,19 +128,19 @@ PLACEMENT = {
         ),
     ),
     "Conditions and where": (
-        Question(
+        PlacementQuestion(
             "np.mean(x > 3)",
             ("5", "3", "0.5", "True"),
             "0.5",
             "True counts as 1 and False as 0, and three of the six are True.",
         ),
-        Question(
+        PlacementQuestion(
             "x[(x > 1) & (x < 4)]",
             ("[2, 3]", "[0, 2, 3]", "[1, 2]", "an error"),
             "[2, 3]",
             "It picks out the elements for which both conditions hold.",
         ),
-        Question(
+        PlacementQuestion(
             "np.where(x > 4, 0, x)[1]",
             ("[0, 5, 6]", "[5, 6]", "[0, 0, 0]", "[4, 0, 0]"),
             "[4, 0, 0]",
@@ -163,7 +163,7 @@ def placement_check(part: int) -> Explorer:
     return Explorer(f"Check {part}: {title.lower()}", view, **menus)
 
 
-def mark_answers(part: int, questions: tuple[Question, ...], **answers: str) -> Markup:
+def mark_answers(part: int, questions: tuple[PlacementQuestion, ...], **answers: str) -> Markup:
     """Nothing is marked until all are answered, so that one cannot try each option in turn."""
     given = list(answers.values())
     if UNANSWERED in given:

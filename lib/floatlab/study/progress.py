@@ -8,7 +8,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from floatlab.study.files import FIRST_NOTEBOOK, own_course
-from floatlab.study.standings import BLANK, Standing, standings
+from floatlab.study.standings import BLANK, IN_A_BROWSER, Standing, standings
 from floatlab.views import html
 
 BAR_WIDTH = 20
@@ -90,6 +90,8 @@ def _next_step(seen: Sequence[Standing], course: Path, shown_from: Path | None =
     def shown(path: Path) -> Path:
         return Path(os.path.relpath(path, shown_from)) if shown_from else path
 
+    if standing.problem and IN_A_BROWSER:
+        return f"Next: download {shown(standing.notebook)} and delete it, and a new copy returns."
     if standing.problem:
         away = f"move {shown(standing.notebook)} away, and " if standing.notebook.exists() else ""
         return f"Next: {away}`floatlab start` gives you a new notebook."

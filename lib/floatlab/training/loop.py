@@ -46,7 +46,7 @@ class Run:
         return float(np.median(self.losses[-20:]))
 
     def __repr__(self) -> str:
-        skipped = f"{self.skipped.sum()} of {len(self.losses)} steps skipped"
+        skipped = f"{self.skipped.sum()} of {len(self.losses)} updates skipped"
         return f"{self.name}: loss {self.losses[0]:.2f} to {self.final_loss:.2f}, {skipped}"
 
 
