@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from timing import Row, best_times
 
 ROOT = Path(__file__).parents[1]
 FLOATLAB = str(Path(sys.executable).with_name("floatlab"))
-PRINTING_BUDGET, CHECKS_BUDGET = 0.4, 0.1
+PRINTING_BUDGET, CHECKS_BUDGET, DIAGNOSIS_BUDGET = 0.4, 0.1, 0.5
 
 
 def command(what: str, *words: str, budget: float | None = PRINTING_BUDGET) -> Row:
@@ -44,30 +45,52 @@ def commands() -> Iterator[Row]:
         )
 
 
-def print_check_times(solution: str) -> None:
-    """Run in a process of its own, so that each check is timed cold, imports included."""
+def print_check_times(solution: str, tries: str = "") -> None:
+    """Run in a process of its own, so that each check is timed cold, imports included.
+
+    With a file of wrong first `tries`, it times each check that fails on one of those.
+    """
     from IPython.core.interactiveshell import InteractiveShell
 
+    def timed(source: str) -> tuple[float, BaseException | None]:
+        start = time.perf_counter()
+        with contextlib.redirect_stdout(io.StringIO()):
+            error = shell.run_cell(source, store_history=True).error_in_exec
+        return time.perf_counter() - start, error
+
     shell = InteractiveShell.instance()
-    for cell in nbformat.read(solution, 4).cells:
-        if cell.cell_type == "code":
-            start = time.perf_counter()
-            with contextlib.redirect_stdout(io.StringIO()):
-                shell.run_cell(cell.source, store_history=True).raise_error()
-            if (name := cell.metadata.get("nbgrader", {}).get("grade_id", "")).startswith("check_"):
-                print(time.perf_counter() - start, name.removeprefix("check_"))
+    cells = {c.id: c.source for c in nbformat.read(solution, 4).cells if c.cell_type == "code"}
+    wrong = tomllib.loads(Path(tries).read_text("utf-8"))["try"] if tries else []
+    for name, source in cells.items():
+        for attempt in (each for each in wrong if each["exercise"] == name):
+            timed(attempt["source"])
+            runs = (timed(test) for test in cells.values() if test.startswith(f'fl.check("{name}"'))
+            print(next((seconds for seconds, error in runs if error), 0), name)
+        seconds, error = timed(source)
+        if error:
+            raise error
+        if name.startswith("check_") and not tries:
+            print(seconds, name.removeprefix("check_"))
+
+
+def check_times(*files: Path) -> list[tuple[float, str]]:
+    """The best of three runs, for each line that `print_check_times` prints."""
+    runs = [subprocess.check_output([sys.executable, __file__, *files]) for _ in range(3)]
+    tables = [[line.split() for line in run.decode().splitlines()] for run in runs]
+    return [(min(float(row[0]) for row in rows), rows[0][1]) for rows in zip(*tables, strict=True)]
 
 
 def checks() -> Iterator[Row]:
+    failing = []
     for solution in sorted(ROOT.glob("solutions/*/*.ipynb")):
-        runs = [subprocess.check_output([sys.executable, __file__, solution]) for _ in range(3)]
-        tables = [[line.split() for line in run.decode().splitlines()] for run in runs]
-        best = {
-            rows[0][1]: min(float(row[0]) for row in rows) for rows in zip(*tables, strict=True)
-        }
-        slowest = max(best, key=best.get)
-        what = f"{solution.stem}: all checks (slowest: {slowest}, {1000 * best[slowest]:.0f} ms)"
-        yield Row(what, sum(best.values()), target=CHECKS_BUDGET)
+        times = check_times(solution)
+        seconds, slowest = max(times)
+        what = f"{solution.stem}: all checks (slowest: {slowest}, {1000 * seconds:.0f} ms)"
+        yield Row(what, sum(seconds for seconds, _ in times), target=CHECKS_BUDGET)
+        failing += check_times(solution, ROOT / f"tests/first_tries/tuning/{solution.stem}.toml")
+    seconds, slowest = max(failing)
+    what = f"a failing check with its diagnosis (slowest of {len(failing)}: {slowest})"
+    yield Row(what, seconds, target=DIAGNOSIS_BUDGET)
 
 
 def cell_times(lesson: Path) -> list[float]:
@@ -98,4 +121,4 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_check_times(sys.argv[1])
+    print_check_times(*sys.argv[1:])

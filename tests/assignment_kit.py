@@ -34,3 +34,8 @@ def other_answers(assignment):
     for path in sorted(ROOT.glob(f"tests/answers/{assignment}_*.py")):
         imports, *rest = re.split(r"(?m)^# %% (\w+)\n", path.read_text(encoding="utf-8"))
         yield {name: imports + source for name, source in zip(rest[::2], rest[1::2], strict=True)}
+
+
+def checks_of(name, cells):
+    """The source of each test cell that checks the task `name`."""
+    return [cell.source for cell in cells if cell.role == "test" and f'"{name}"' in cell.source]

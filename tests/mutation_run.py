@@ -1,7 +1,8 @@
-"""Does every wrong change to a worked solution fail its check?
+"""Does every wrong change to a right answer fail its check?
 
     python tests/mutation_run.py [--seeds N] [ASSIGNMENT ...]
 
+The worked solutions are changed, and so are the other answers in tests/answers/.
 Each test cell must give a mutant the same verdict on every seed. One that passes them all must be
 listed, with the reason that it is right after all, in tests/mutation/equivalent/ASSIGNMENT.toml:
 
@@ -17,9 +18,10 @@ import resource
 import signal
 import tomllib
 import warnings
+from unittest import mock
 
-from assignment_kit import ASSIGNMENTS, ROOT, notebook
-from floatlab.checks import judging
+from assignment_kit import ASSIGNMENTS, ROOT, checks_of, notebook, other_answers
+from floatlab.checks import CheckFailed, judge, judging
 from floatlab.checks.calls import plain
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.compare import same_bits
@@ -38,14 +40,24 @@ def out_of_time(*_):
     raise OutOfTime
 
 
+def explained_only_on(seed):
+    """One seed tries the diagnosis on every mutant. For the rest, the verdict alone is quicker."""
+    if seed == 0:
+        return contextlib.nullcontext()
+    return mock.patch.object(judge, "_explain", lambda evidence: ("", None))
+
+
 def passes(source, test, before, seed):
     namespace = before | {"_ih": [*before["_ih"], source]}
     signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
     try:
-        with judging(seed):
+        try:
             exec(source, namespace)
-            exec(test, namespace)
-    except Exception:
+        except Exception:
+            return False
+        with judging(seed), explained_only_on(seed):
+            exec(test, namespace)  # Any other error than these two is a fault in the checker.
+    except (CheckFailed, MemoryError):
         return False
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -68,20 +80,17 @@ def value_of(name, source, before):
 
 
 def solved_tasks(assignment):
-    """Each task's name, solution and tests, and the solved notebook's namespace up to it."""
+    """Each right answer's name, source and tests, and its notebook's namespace up to it."""
     cells = code_cells(notebook("solutions", assignment))
     names = {task.name for _, task in all_tasks()}
-    namespace = {"_ih": []}
-    for cell in (cell for cell in cells if cell.role != "test"):
-        if cell.grade_id in names:
-            tests = [
-                each.source
-                for each in cells
-                if each.role == "test" and f'"{cell.grade_id}"' in each.source
-            ]
-            yield cell.grade_id, cell.source, tests, dict(namespace)
-        exec(cell.source, namespace)
-        namespace["_ih"] = [*namespace["_ih"], cell.source]
+    for answers in ({}, *other_answers(assignment)):
+        namespace = {"_ih": []}
+        for cell in (cell for cell in cells if cell.role != "test"):
+            source = answers.get(cell.grade_id, cell.source)
+            if cell.grade_id in (answers or names):
+                yield cell.grade_id, source, checks_of(cell.grade_id, cells), dict(namespace)
+            exec(source, namespace)
+            namespace["_ih"] = [*namespace["_ih"], source]
 
 
 def mutate(assignment, seeds, share):

@@ -11,9 +11,9 @@ import floatlab as fl
 from assignment_kit import ASSIGNMENTS, notebook, other_answers, verdicts
 from floatlab.checks import CheckFailed
 from floatlab.checks.calls import Answer, call_cases
+from floatlab.checks.case_set import case_set
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.exercise import Exercise, Question
-from floatlab.checks.case_set import case_set
 from floatlab.checks.judge import judge_function
 from floatlab.checks.personal import Draw
 from shell_kit import code_cells

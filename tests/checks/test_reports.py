@@ -1,5 +1,8 @@
 """What `check` says about each kind of answer, typed into a notebook."""
 
+import enum
+from array import array
+from collections import deque
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +12,7 @@ import floatlab as fl
 from floatlab.checks import CheckFailed
 from floatlab.checks.calls import call_cases, plain
 from floatlab.checks.compare import Comparison, same_bits, same_values
+from floatlab.sandbox import wire
 from shell_kit import fresh_shell, run_quietly
 
 SETUP = "import math\nimport numpy as np\nimport floatlab as fl"
@@ -36,7 +40,7 @@ def with_line(line):
 def test_a_counterexample_shows_the_fields_and_names_the_mistake():
     lines = report(DECODE.replace("1 + ", "")).splitlines()
     assert lines[1:4] == [
-        "    decode_normal(0b0_0111_100, E4M3)",
+        "    decode_normal(0b0_0111_100, fl.E4M3)",
         "    yours     0.5   0 0110 000",
         "    expected  1.5   0 0111 100",
     ]
@@ -193,10 +197,17 @@ def test_hints_lead_to_the_solution_only_where_there_is_one(tmp_path, monkeypatc
         ([[1, 2]], np.array([[1.0, 2.0]])),
         (" Normal", "normal"),
         (np.True_, True),
+        (enum.StrEnum("Kind", ["normal"]).normal, "normal"),
+        (enum.Enum("Kind", {"FIRST": "normal"}, type=str).FIRST, "normal"),
+        (enum.IntEnum("Sign", ["negative"]).negative, 1),
+        (array("B", [148, 98]), np.array([148, 98], np.uint8)),
+        (deque([array("d", [0.5])]), [[0.5]]),
     ],
 )
 def test_honest_spellings_match(got, expected):
     assert same_bits(plain(got), expected) is None
+    from_the_sandbox = wire.decode(wire.encode(got, repr)[wire.HEADER.size :], {})
+    assert same_bits(plain(from_the_sandbox), expected) is None
 
 
 def test_what_does_not_match():

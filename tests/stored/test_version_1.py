@@ -5,6 +5,7 @@ import itertools
 import shutil
 import sqlite3
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -21,11 +22,14 @@ from class_kit import (
     snapshot,
     zipped,
 )
+from floatlab.checks import api
 from floatlab.classroom.course import Course
 from floatlab.classroom.pages.tables import grades_csv
+from floatlab.classroom.records import Records
 from floatlab.classroom.results import read_results
 from floatlab.cli import main
 from floatlab.errors import InputError
+from floatlab.grading.grader import Grader
 from shell_kit import code_cells, fresh_shell, run_quietly
 
 ROOT = Path(__file__).parents[2]
@@ -144,6 +148,35 @@ def test_a_new_rule_that_changes_an_old_score_is_reported(root):
 
 
 @needs_linux
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_stricter_check_is_named_beside_each_score_that_it_lowers(root, monkeypatch, has_names):
+    course = Course.open(root)
+    if not has_names:  # as in a record from before the checks' names were kept
+        with course.gradebook() as book:
+            records = Records(book, NAME)
+            for student, grading in records.gradings().items():
+                reported = {k: v for k, v in (grading.reported or {}).items() if k != "checks"}
+                records.put_grading(student, replace(grading, reported=reported))
+    # No stored answer gives this, and the worked solution is not to be judged on it.
+    real = api.judge_value
+    monkeypatch.setattr(
+        api,
+        "judge_value",
+        lambda task, *rest: real(task, *((0, ()) if task.name == "binary_number" else rest)),
+    )
+    monkeypatch.setattr(
+        Grader, "failed_by_solution", property(lambda _: {}, lambda *_: None), raising=False
+    )
+    changes = run_grade(course).changes
+    assert changes
+    for change in changes:
+        assert change.why.endswith("(check_binary_number: 1 -> 0)")
+        assert float(change.before.split()[0]) - float(change.after.split()[0]) == 1
+    assert run_grade(course).changes == []
+
+
+@needs_linux
 def test_another_sites_student_does_not_take_an_old_ones_place(root, frozen):
     work = (frozen / "course/submitted/105" / NAME / f"{NAME}.ipynb").read_bytes()
     moodle = zipped(root.parent / "m.zip", {"Zoe Zed_101_assignsubmission_file/hw.ipynb": work})
@@ -161,11 +194,18 @@ def test_nbgrader_may_be_the_first_to_open_it(root, frozen):
     assert (scores["101"], scores["102"], scores["103"]) == ("24.5", "22.5", "")
 
 
+def without_failures(progress):
+    """The points and what is left to do. How a failure is described may change."""
+    return [line for line in progress.splitlines() if "✗" not in line]
+
+
 def test_the_learners_answers_stand(frozen, capsys, monkeypatch):
     monkeypatch.chdir(frozen)
     before = snapshot(frozen / "learner")
     assert main(["progress", "learner"]) == 0
-    assert capsys.readouterr().out == Path("progress.txt").read_text("utf-8")
+    now, then = capsys.readouterr().out, Path("progress.txt").read_text("utf-8")
+    assert without_failures(now) == without_failures(then)
+    assert "✗ bits_for_digits" in now
     assert snapshot(frozen / "learner") == before
 
 

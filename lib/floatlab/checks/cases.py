@@ -82,7 +82,7 @@ def rounded_logarithm(function: Callable[..., Any]) -> Mistake:
 TIE = Trait(
     "`x` is exactly halfway between two values of the format",
     lambda x, fmt: math.isfinite(x) and abs(x) / spacing(x, fmt) % 1 == 0.5,
-    "A tie goes to the neighbour whose last bit is 0. Python's `round` does that to a count of steps.",
+    "A tie goes to the neighbour whose last bit is 0. `round` does that to a count of steps.",
 )
 CARRY = Trait(
     "`x` rounds up to the next power of two",

@@ -90,14 +90,14 @@ class Exercise(Task):
     checks one part or all. Within a part the simplest come first, because the first that fails
     is the one shown. `note(value, *arguments)` is shown beside a result, usually its bits.
 
-    The rest serves the diagnosis. `results` names the items of a result that is a tuple.
-    `length_varies` is for a list whose length is part of what the learner works out.
+    The rest serves the diagnosis. `results` names the items of a result that is a tuple, each with
+    its rule in a sentence. `length_varies` is for a list whose length the learner works out.
     """
 
     cases: Callable[[np.random.Generator], Cases]
     rules: Rules = field(default_factory=Rules)
     note: Callable[..., str] | None = None
-    results: Sequence[str] = ()
+    results: Mapping[str, str] = field(default_factory=dict)
     length_varies: bool = False
     traits: Sequence[Trait] = ()
     shrink: Shrink = field(default_factory=Shrink)

@@ -31,9 +31,34 @@ def find_changes(results: Sequence[StudentResult]) -> Iterator[Change]:
                 "automatic": "graded again, after a change to the settings, --added or floatlab",
             }
             why = next((why for key, why in reasons.items() if before[key] != now[key]), "lateness")
+            if checks := _changed_checks(before, result):
+                why += f" ({checks})"
             yield Change(
                 name_and_id(result.name, result.student), before["score"], now["score"], why
             )
+
+
+def _changed_checks(before: dict[str, Any], result: StudentResult) -> str:
+    """Each check whose points changed, as in "check_step_at: 2 -> 0"."""
+    now = _automatic_points(result)
+    # An earlier record has the points alone, in the order of their checks' names.
+    same_checks = len(before["automatic"]) == len(now)
+    then = before.get("checks") or (
+        dict(zip(now, before["automatic"], strict=True)) if same_checks else {}
+    )
+    return ", ".join(
+        f"{name}: {_points(then[name])} -> {_points(points)}"
+        for name, points in now.items()
+        if then.get(name, points) != points
+    )
+
+
+def _automatic_points(result: StudentResult) -> dict[str, float | None]:
+    return {name: mark.auto for name, mark in sorted(result.marks.items())}
+
+
+def _points(points: float | None) -> str:
+    return "no score" if points is None else f"{points:g}"
 
 
 def remember_reported(records: Records, results: Sequence[StudentResult]) -> None:
@@ -58,4 +83,5 @@ def report_of(result: StudentResult) -> dict[str, Any]:
             [m.manual, m.extra, m.outdated] for m in marks if m.manual is not None or m.extra
         ],
         "automatic": [mark.auto for mark in marks],
+        "checks": _automatic_points(result),
     }

@@ -222,19 +222,13 @@ KAHAN_SUM = Exercise(
         Mistake(
             "only the total rounded",
             lambda terms, fmt: _kahan_variant(terms, fmt, 1, FloatFormat(11, 52)),
-            "Your correction has float64's precision, which this machine lacks. All four "
-            "operations round. Put `fl.round_to` round each of them.",
+            "Your correction keeps more precision than the format has. Each of the four "
+            "operations needs its own `fl.round_to`.",
         ),
         Mistake(
             "nothing rounded",
             lambda terms, fmt: math.fsum(terms),
             "That is the exact sum. Round each of the four operations to `fmt`.",
-        ),
-        Mistake(
-            "rounding only at the end",
-            lambda terms, fmt: round_to(math.fsum(terms), fmt),
-            "That is the exact sum, rounded once. Round each of the four operations, and return "
-            "the total without a last correction.",
         ),
     ],
     hints=[
@@ -299,6 +293,11 @@ MIXED_DOT = Exercise(
             "the total kept in the input format",
             lambda a, b, fmt, acc: mixed_dot(a, b, fmt, fmt),
             "Only the inputs are in `fmt`. Round the running total to `accumulator`.",
+        ),
+        Mistake(
+            "only the last product kept",
+            lambda a, b, fmt, acc: mixed_dot(a[-1:], b[-1:], fmt, acc),
+            "Each product replaces the total. Add it to the total instead.",
         ),
     ],
     hints=[
@@ -405,6 +404,13 @@ DOUBLE_ROUNDING_CASE = Exercise(
     cases=_double_cases,
     accept=_rounds_differently,
     rules=WITH_ROUND_TO,
+    traits=[
+        Trait(
+            "`wide` has many fraction bits",
+            lambda wide, narrow: wide.fraction_bits > 23,
+            "The nudge has to be less than half of `wide.eps`, so work it out from that.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "an exact tie",

@@ -109,6 +109,12 @@ TRUNCATE_TO_BF16 = Exercise(
             "NumPy's float16 is FP16, whose fields have other widths. Take the top 16 bits of "
             "`x.view(np.uint32)`.",
         ),
+        Mistake(
+            "values for codes",
+            lambda x: round_to(x, BF16, "toward_zero"),
+            "Those are the truncated values. The task asks for their codes: shift the bits right "
+            "by 16, and keep them as integers.",
+        ),
     ],
     hints=[
         "A BF16 code is the top 16 of a float32's 32 bits. So get those bits as an integer, "
@@ -227,6 +233,14 @@ SMALLEST_UPDATE = Exercise(
     name="smallest_update",
     reference=smallest_update,
     cases=_update_cases,
+    traits=[
+        Trait(
+            "the weight is an odd number of steps",
+            lambda weight, fmt: weight / spacing(weight, fmt) % 2 == 1,
+            "Then half a step moves it. What counts is whether `weight / step` is odd, not the "
+            "weight itself.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "a tie never lands",
@@ -312,6 +326,12 @@ WORKING_COPIES = Exercise(
             "the master for its copy",
             lambda weight, updates: Arithmetic(FP32).running_sum([weight, *updates])[1:],
             "Those are the values of the master. Round each to `fl.BF16` for the list.",
+        ),
+        Mistake(
+            "the master never updated",
+            lambda weight, updates: [round_to(weight + update, BF16) for update in updates],
+            "Each update is added to the starting weight. Keep the sum as the new master, so "
+            "that the updates build up.",
         ),
     ],
     hints=[

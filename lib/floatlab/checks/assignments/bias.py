@@ -55,6 +55,11 @@ USUAL_BIAS = Exercise(
             lambda exponent_bits: 2 ^ (exponent_bits - 1) - 1,
             "In Python, ^ works on bits, like & and |. A power is written **.",
         ),
+        Mistake(
+            "* for a power",
+            lambda exponent_bits: 2 * (exponent_bits - 1) - 1,
+            "One star multiplies. A power is written with two: `2**n`.",
+        ),
     ],
 )
 
@@ -86,7 +91,11 @@ NORMAL_LIMITS = Exercise(
             *map(_widths, invented_formats(rng, 20)),
         ]
     },
-    results=["smallest normal value", "largest value"],
+    results={
+        "smallest normal value": "It has an exponent field of 1, and a significand of 1.",
+        "largest value": "Its exponent field is `2**exponent_bits - 2`, and its "
+        "significand is one step below 2.",
+    },
     hints=[
         "The exponent fields of all zeros and all ones are set aside. Find the lowest and the "
         "highest that are left.",
@@ -354,6 +363,17 @@ ENCODE_NORMAL = Exercise(
             lambda x, fmt: encode(abs(x), fmt),
             "The size is right. A negative number also sets the top bit.",
         ),
+        Mistake(
+            "bias forgotten",
+            lambda x, fmt: encode(x, fmt) - (fmt.bias << fmt.fraction_bits),
+            "The exponent field holds the power plus `fmt.bias`.",
+        ),
+        Mistake(
+            "exponent one too high",
+            lambda x, fmt: encode(x, fmt) + 2**fmt.fraction_bits,
+            "The exponent field is 1 too high. Either frexp's power is used without taking 1 "
+            "off, or the hidden 1 is still in the fraction and carries over.",
+        ),
     ],
 )
 
@@ -376,6 +396,14 @@ NEXT_UP = Exercise(
     reference=lambda x, fmt: x + spacing(math.nextafter(x, math.inf), fmt),
     cases=_next_up_cases,
     note=bits_note,
+    traits=[
+        Trait(
+            "`x` is negative",
+            lambda x, fmt: x < 0,
+            "Up is then toward zero. Add a whole step, except from a power of two, where it is "
+            "half a step.",
+        ),
+    ],
     hints=[
         "For a positive x, add the step that your `step_at` gives.",
         "List the toy format's values from -3 to -1. Is the gap above -2 the same as the gap "
@@ -493,7 +521,17 @@ DESIGN_FORMAT = Exercise(
     name="design_format",
     reference=lambda bits, low, high: _design(bits, low, high),
     cases=_design_cases,
-    results=["number of exponent bits", "bias"],
+    results={
+        "number of exponent bits": "Try 2, 3, 4 and so on, until the largest value reaches `high`.",
+        "bias": "It may be negative, and makes `2**(1 - bias)` the power of two at or below `low`.",
+    },
+    traits=[
+        Trait(
+            "the bias is negative",
+            lambda bits, low, high: low >= 4,
+            "A bias may be below 0. Work it out from `low`, or let your search go that far.",
+        ),
+    ],
     hints=[
         "Find the bias first. The smallest normal value is `2**(1 - bias)`, whatever the widths.",
         "Choose the bias that makes `2**(1 - bias)` the power of two at or below `low`. "

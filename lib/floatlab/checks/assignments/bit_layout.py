@@ -53,6 +53,12 @@ BINARY_NUMBER = Question(
             "That is the value of 101011. The last three bits come after the point, where the "
             "places are worth 1/2, 1/4 and 1/8.",
         ),
+        Mistake(
+            "bits after the point read as decimals",
+            lambda: 5.011,
+            "The bits after the point are binary too. Their places are worth 1/2, 1/4 and 1/8, "
+            "not tenths and hundredths.",
+        ),
     ],
 )
 
@@ -96,7 +102,11 @@ SPLIT_CODE = Exercise(
     reference=split_fields,
     cases=lambda rng: {"all": _codes(rng, normal=False)},
     codes=["code"],
-    results=["sign", "exponent", "fraction"],
+    results={
+        "sign": "It is what remains after shifting away both other fields.",
+        "exponent": "Shift the fraction away, and keep the lowest `fmt.exponent_bits` bits.",
+        "fraction": "It is the lowest `fmt.fraction_bits` bits. A mask of n bits is `2**n - 1`.",
+    },
     hints=[
         "`code >> n` drops the lowest n bits, and `code & (2**n - 1)` keeps only those. For "
         "example, `0b1101 >> 2` is `0b11`, and `0b1101 & 0b11` is `0b01`.",
@@ -227,6 +237,11 @@ DECODING_MISTAKES = [
         "Subtract the bias to get the power back.",
     ),
     Mistake(
+        "bias added",
+        _decoder(lambda s, e, f, bias: (-1) ** s * (1 + f) * 2.0 ** (e + bias)),
+        "The bias was added when the power was stored. To get the power back, subtract it.",
+    ),
+    Mistake(
         "sign ignored",
         _decoder(lambda s, e, f, bias: (1 + f) * 2.0 ** (e - bias)),
         "The size is right. A first bit of 1 makes the value negative.",
@@ -265,6 +280,11 @@ DECODE_NORMAL = Exercise(
             _fraction_over(lambda fmt: 2**fmt.fraction_bits - 1),
             "A full field would then reach 2, but it stops one step short. Divide by "
             "`2**fmt.fraction_bits`, with no minus 1.",
+        ),
+        Mistake(
+            "multiplied by the sign bit",
+            _decoder(lambda s, e, f, bias: s * (1 + f) * 2.0 ** (e - bias)),
+            "The sign bit is 0 or 1, and has to become +1 or -1. Multiply by `(-1)**sign`.",
         ),
     ],
 )
@@ -344,6 +364,17 @@ ROUND_HALF_EVEN = Exercise(
             "Every tie goes to the odd neighbour. `n % 2 == 0` means that n is even, so swap "
             "your two branches.",
         ),
+        Mistake(
+            "always to an even number",
+            lambda x: math.floor(x) + math.floor(x) % 2,
+            "Only an exact tie goes to the even neighbour. Any other number goes to the nearer "
+            "one.",
+        ),
+        Mistake(
+            "always down",
+            math.floor,
+            "You always go to the whole number below. Add 1 when x is past the halfway point.",
+        ),
     ],
 )
 
@@ -417,6 +448,18 @@ FRACTION_FIELD = Exercise(
             lambda x, fmt: min(round(_steps(x, fmt)), 2**fmt.fraction_bits - 1),
             "When the count no longer fits, the number has rounded up to the next power of two. "
             "Its field is 0, not all ones.",
+        ),
+        Mistake(
+            "frexp's significand taken as it is",
+            lambda x, fmt: round(math.frexp(x)[0] / fmt.eps) % 2**fmt.fraction_bits,
+            "frexp's significand runs from 0.5 to 1, and ours from 1 to 2. Double it before you "
+            "drop the leading 1.",
+        ),
+        Mistake(
+            "the digits after the point",
+            lambda x, fmt: round(x % 1 / fmt.eps),
+            "The field is not the part of x after the point. First halve or double x until it is "
+            "from 1 up to 2.",
         ),
     ],
 )
@@ -554,7 +597,10 @@ BINARY_EXPANSION = Exercise(
     name="binary_expansion",
     reference=_expand,
     cases=_expansion_cases,
-    results=["bits before the cycle", "cycle"],
+    results={
+        "bits before the cycle": "They end where the repeated remainder first appeared.",
+        "cycle": "It runs from where a remainder first appeared until it appears again.",
+    },
     traits=[
         Trait(
             "the expansion ends",

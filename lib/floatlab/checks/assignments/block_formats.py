@@ -242,13 +242,18 @@ def _nvfp4_cases(rng: np.random.Generator) -> Cases:
 
     shapes = [(1, 3), (2, 2), (3, 4)]
     ordinary = [[[2688.0]], [[2688.0, 100.0, 9.0]], *(rng.uniform(0.01, 3, s) for s in shapes)]
+    ordinary.append([[2688.0, 6 * 16.99, 6 * 17.01]])  # on both sides of a tie in E4M3
+    amax_in_each_place = (0.25 - np.eye(16),)
     quiet = [
         [[2688.0, 0.03]],
         [[0.0, 1.0]],
         [[2688.0, 9.0, 0.03]],
         *(10 ** rng.uniform(-9, 0, s) for s in shapes),
     ]
-    return {"ordinary": list(map(tensor, ordinary)), "quiet blocks": list(map(tensor, quiet))}
+    return {
+        "ordinary": [*map(tensor, ordinary), amax_in_each_place],
+        "quiet blocks": list(map(tensor, quiet)),
+    }
 
 
 def _block_scales_by(ideal: Callable[[Floats, float], Floats]) -> Callable[[Floats], Any]:
@@ -267,7 +272,12 @@ NVFP4_SCALES = Exercise(
     cases=_nvfp4_cases,
     compare=ALMOST_EXACT,
     rules=WITH_ROUND_TO,
-    results=["tensor scale", "array of block scales"],
+    results={
+        "tensor scale": "It is the tensor's amax over `(6 * 448)`.",
+        "array of block scales": "Each is its block's amax over 6 and over the "
+        "tensor scale, raised to at least 2**-6 and "
+        "rounded to E4M3.",
+    },
     shrink=Shrink({"w": "ij"}, ["w"], lambda w: w.any() and w.shape[1] % 16 == 0),
     mistakes=[
         Mistake(
@@ -443,9 +453,16 @@ def _as_good_as_any(exponent: float, block: Floats) -> str | None:
 def _best_cases(rng: np.random.Generator) -> Cases:
     crowd = np.append(4.0, np.full(19, 0.25))
     cases = [np.array([6.0, 0.5]), np.array([7.9, 1.0]), crowd, np.array([4.0, 1.0]), -crowd / 64]
+    # Each of these comes out differently for an answer that leaves one level out of its table.
+    cases += [np.array([4.0, 1.5, 0.5] + [level] * 29) for level in (0, 0.5, 1, 1.5, 2, 3)]
     cases += [rng.normal(size=32) * 2.0 ** rng.integers(-40, 40) for _ in range(15)]
     cases += [np.append(rng.uniform(0.22, 0.28, 31), -4.05) * 2.0 ** rng.integers(-40, 40)]
     return {"all": [(block,) for block in cases]}
+
+
+def _best_before_scaling_back(block: Floats) -> int:
+    exponents = np.arange(-127, 128)
+    return int(exponents[(_squared_errors(block, exponents) / 4.0**exponents).argmin()])
 
 
 BEST_EXPONENT = Exercise(
@@ -480,6 +497,12 @@ BEST_EXPONENT = Exercise(
             partial(_best_of, [0, -1]),
             "The standard's exponent can clip the amax, as with 7.9. Try the exponent above it "
             "too.",
+        ),
+        Mistake(
+            "errors measured before scaling back",
+            _best_before_scaling_back,
+            "A large scale makes every scaled error tiny. Multiply the rounded values by the "
+            "scale, and compare them with `block`.",
         ),
     ],
     hints=[

@@ -60,6 +60,11 @@ DECODE_E4M3 = Exercise(
             lambda code: code >= 0x80,
             "Mask the sign out of the exponent with `& 0b1111`, and negate the value last.",
         ),
+        Trait(
+            "the code is a NaN",
+            lambda code: code & 0x7F == 0x7F,
+            "There are two, 0x7F and 0xFF, as the sign may be either.",
+        ),
     ],
     mistakes=[
         Mistake(
@@ -272,6 +277,12 @@ ROWS_ROUND_TRIP = Exercise(
             lambda w, fmt: _through(w, fmt, 1 / _row_scales(w, fmt)),
             "With a scale of amax / `fmt.max`, divide before the cast and multiply after it.",
         ),
+        Mistake(
+            "rounded without the scales",
+            lambda w, fmt: round_to(w, fmt),
+            "Your scales have no effect. Divide by them before `fl.round_to`, and multiply after "
+            "it.",
+        ),
     ],
     hints=[
         "`max(axis=1, keepdims=True)` gives a column, which divides each row by its own entry.",
@@ -318,6 +329,17 @@ DELAYED_SCALES = Exercise(
     cases=_delayed_cases,
     compare=ALMOST_EXACT,
     shrink=Shrink({"amaxes": "i"}, digits=["amaxes"]),
+    traits=[
+        Trait(
+            "a history has only zeros, or an infinity",
+            lambda amaxes, fmt, length, margin: any(
+                not 0 < max(amaxes[max(0, end - length) : end]) < math.inf
+                for end in range(1, len(amaxes))
+            ),
+            "Take the largest amax first. If that is 0 or infinite, repeat the scale of the step "
+            "before.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "no delay",
@@ -438,6 +460,13 @@ BLOCK_MATMUL = Exercise(
             "`np.tile` gives s0, s1, s0, s1. Neighbours share a scale, so you need s0, s0, s1, "
             "s1, which `np.repeat` gives.",
         ),
+        Mistake(
+            "the transpose left out",
+            lambda a, a_scales, w, w_scales, block: (
+                _widened(a, a_scales, 1, block) @ _widened(w, w_scales, block, block)
+            ),
+            "`w` has one row for each output, so multiply by its transpose, `.T`.",
+        ),
     ],
     hints=[
         "Loop over k. Multiply columns `k * block` up to `(k + 1) * block` of `a` by the same "
@@ -461,7 +490,7 @@ def _window_cases(rng: np.random.Generator) -> Cases:
     for fmt in FORMATS:
         edges = np.array([-fmt.max, fmt.smallest_normal])
         cases.append((edges, fmt))
-        close += [(np.array([x]), fmt) for edge in edges for x in around(edge * 2.0**30)]
+        close += [(np.array([x, 2.0**30]), fmt) for edge in edges for x in around(edge * 2.0**30)]
         for _ in range(2):
             shifted = edges * 2.0 ** rng.integers(-40, 40)
             cases += [(shifted * nudge, fmt) for nudge in (1.001, 0.999)]
@@ -486,7 +515,11 @@ SAFE_EXPONENTS = Exercise(
     name="safe_exponents",
     reference=lambda x, fmt: safe_exponents(x, fmt),
     cases=_window_cases,
-    results=["lowest k", "highest k"],
+    results={
+        "lowest k": "It is the first k for which the amax over `2**k` is at most `fmt.max`.",
+        "highest k": "It is the last k that leaves "
+        "the smallest nonzero size at least `fmt.smallest_normal`.",
+    },
     shrink=Shrink({"x": "ij"}, ["x"], lambda x, fmt: x.any()),
     mistakes=[
         Mistake(

@@ -70,7 +70,10 @@ SYMMETRIC_CODES = Exercise(
     reference=symmetric_codes,
     cases=_symmetric_cases,
     compare=ALMOST_EXACT,
-    results=["array of codes", "scale"],
+    results={
+        "array of codes": "Each is `x / scale`, rounded with `np.rint`.",
+        "scale": "It is the amax over `2**(bits - 1) - 1`, or 1 if all are zero.",
+    },
     shrink=Shrink({"x": "i"}, digits=["x"]),
     mistakes=[
         Mistake(
@@ -165,7 +168,11 @@ ZERO_POINT_CODES = Exercise(
     reference=lambda x, bits: _with_zero_point(x, bits),
     cases=_zero_point_cases,
     compare=ALMOST_EXACT,
-    results=["array of codes", "scale", "zero point"],
+    results={
+        "array of codes": "Round `x / scale`, add the zero point, and clip to 0 and `2**bits - 1`.",
+        "scale": "It is the length of the range over `2**bits - 1`, or 1 if all are zero.",
+        "zero point": "It is `-low / scale`, rounded, where `low` is the bottom of the range.",
+    },
     shrink=Shrink({"x": "i"}, digits=["x"]),
     mistakes=[
         Mistake(
@@ -459,7 +466,7 @@ def _bits_each(
 
 def _cost_cases(rng: np.random.Generator) -> Cases:
     usual = [(4096, 4, 128, 16, 0), (4096, 4, 128, 16, 4), (4096, 4, 128, 16, 16)]
-    usual += [(4096, 8, 32, 16, 0), (576, 4, 128, 16, 0), (20, 4, 32, 32, 4)]
+    usual += [(4096, 8, 32, 16, 0), (576, 4, 128, 16, 0), (20, 4, 32, 32, 4), (33, 4, 32, 16, 0)]
     drawn = rng.integers([1, 2, 1, 8, 0], [5000, 9, 257, 33, 17], (20, 5)).tolist()
     return {"all": usual + [tuple(case) for case in drawn]}
 
@@ -519,11 +526,12 @@ def _best_ratio(
     score: Any = np.square,
     clamp: bool = True,
     against_clipped: bool = False,
+    below: int = 0,
 ) -> float:
     top = 2 ** (bits - 1) - 1
     scales = np.array(ratios)[:, None] * abs(x).max() / top
     codes = np.rint(x / scales)
-    stored = (codes.clip(-top, top) if clamp else codes) * scales
+    stored = (codes.clip(-top - below, top) if clamp else codes) * scales
     wanted = x.clip(-top * scales, top * scales) if against_clipped else x
     return ratios[int(score(stored - wanted).sum(axis=1).argmin())]
 
@@ -531,8 +539,8 @@ def _best_ratio(
 def _clip_cases(rng: np.random.Generator) -> Cases:
     cases = [(np.array([1.0, 1.1, -0.9, 1.05, 2.3]), 2, [0.5, 1.0])]
     cases += [(np.array([7.0, 1.0, -3.0]), 4, [0.5, 1.0, 0.9])]
-    # Clipping leaves 3.0 with no rounding error, and without clipping it has a large one.
-    cases += [(np.array([3.0, 2.0, -2.0]), 2, [0.4, 0.7, 0.9])]
+    # The first ratio wins if what is clipped is not counted, and the second if nothing is clipped.
+    cases += [(np.array([4.0, 2.1, -1.9]), 2, [0.3, 0.52, 0.7])]
     ratios = [n / 20 for n in range(6, 21)]
     for bits in (2, 3, 3, 4, 4, 4, 5, 8):
         cases += [(rng.standard_t(4, n), bits, rng.permutation(ratios).tolist()) for n in (24, 200)]
@@ -566,6 +574,16 @@ BEST_CLIP = Exercise(
             "the largest error chosen",
             partial(_best_ratio, score=lambda error: -(error**2)),
             "You return the worst ratio. Keep the one whose error is least.",
+        ),
+        Mistake(
+            "the index for the ratio",
+            lambda x, bits, ratios: ratios.index(_best_ratio(x, bits, ratios)),
+            "That is the place of the best ratio in the list. Return the ratio itself.",
+        ),
+        Mistake(
+            "the lowest code used",
+            partial(_best_ratio, below=1),
+            "The grid is symmetric, so the lowest code is `-top`, and not one below it.",
         ),
     ],
     hints=[

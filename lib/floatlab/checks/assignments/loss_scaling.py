@@ -92,6 +92,13 @@ RESCUING_SCALE = Exercise(
     name="rescuing_scale",
     reference=rescuing_scale,
     cases=_rescuing_cases,
+    traits=[
+        Trait(
+            "the gradient is normal already",
+            lambda g, fmt: abs(g) >= fmt.smallest_normal,
+            "Then it needs no help, and the scale is 1.",
+        ),
+    ],
     mistakes=[
         Mistake(
             "stopping at the subnormals",
@@ -232,7 +239,10 @@ SCALER_STEP = Exercise(
     name="scaler_step",
     reference=scaler_step,
     cases=_step_cases,
-    results=["scale", "streak"],
+    results={
+        "scale": "An overflow halves it, and a completed streak doubles it.",
+        "streak": "It goes back to 0 when the scale changes, and otherwise grows by 1.",
+    },
     traits=[
         Trait(
             "this step completes a streak",
@@ -302,7 +312,10 @@ REPLAY = Exercise(
     reference=replay,
     cases=_replay_cases,
     rules=Rules(allow=["round_to"], forbid=()),
-    results=["list of skipped steps", "last scale"],
+    results={
+        "list of skipped steps": "It holds the index of each step that overflows, counting from 0.",
+        "last scale": "It is the scale after the last step has halved or doubled it.",
+    },
     length_varies=True,
     shrink=Shrink({"peaks": "i"}),
     traits=[

@@ -346,6 +346,12 @@ TRAINING_BYTES = Exercise(
             lambda parameters, trainable: 8 * _training(parameters, trainable),
             "That is the size in bits. Divide by 8.",
         ),
+        Mistake(
+            "the gradient left out",
+            lambda parameters, trainable: _training(parameters, trainable, 14),
+            "You are 2 bytes short for each trained parameter. It has a 16-bit gradient as well "
+            "as a 16-bit weight.",
+        ),
     ],
     hints=[
         "A frozen parameter takes 2 bytes. There are `parameters - trainable` of those.",
@@ -430,6 +436,7 @@ def _drawn_server(rng: np.random.Generator) -> list[int]:
 
 def _step_cases(rng: np.random.Generator) -> Cases:
     chosen = [(10, 20, 0, 1, 10, 100), (10, 20, 5, 4, 10, 100), (10, 20, 1, 33, 10, 100)]
+    chosen += [(10, 20, 0, 64, 10, 100), (10, 20, 1, 8, 100, 10)]  # nearly all arithmetic
     servers = [(_drawn_server(rng), 2**n) for n in range(12)]
     return {"all": chosen + [(*server[:3], batch, *server[3:]) for server, batch in servers]}
 

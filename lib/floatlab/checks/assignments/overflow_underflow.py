@@ -93,7 +93,10 @@ THRESHOLDS = Exercise(
     name="thresholds",
     reference=_thresholds,
     cases=lambda rng: {"all": [(fmt,) for fmt in _ieee_formats(rng)]},
-    results=["underflow threshold", "overflow threshold"],
+    results={
+        "underflow threshold": "It is halfway between 0 and the smallest subnormal.",
+        "overflow threshold": "It is halfway between `fmt.max` and the power of two above it.",
+    },
     hints=[
         "Each threshold is halfway between two neighbours. At the bottom, those are 0 and "
         "`fmt.smallest_subnormal`.",
@@ -205,7 +208,10 @@ SHARE_LOST = Exercise(
     reference=_share_lost,
     cases=_share_cases,
     compare=Comparison(relative=1e-12),
-    results=["share that underflows", "share that overflows"],
+    results={
+        "share that underflows": "It counts sizes above 0 and at most the lower threshold.",
+        "share that overflows": "It counts sizes of at least the upper threshold.",
+    },
     shrink=Shrink({"values": "ij"}),
     traits=[
         Trait(
@@ -290,6 +296,10 @@ def _without_subnormal_steps(x: float, fmt: FloatFormat) -> float:
     return round_to(x, FloatFormat(11, fmt.fraction_bits))
 
 
+def _in_steps_of(step: float, x: float, fmt: FloatFormat) -> float:
+    return round_to(np.rint(x / step) * step, fmt)
+
+
 ROUND_TO_FORMAT = Exercise(
     name="round_to_format",
     reference=lambda x, fmt: round_to(x, fmt),
@@ -345,6 +355,12 @@ ROUND_TO_FORMAT = Exercise(
             lambda x, fmt: round_to(x, fmt, saturate=True),
             "Only a format with neither infinity nor NaN stops at `fmt.max`. Test "
             "`fmt.has_infinity`, and then `fmt.has_nan`.",
+        ),
+        Mistake(
+            "a step twice too long",
+            lambda x, fmt: _in_steps_of(2 * spacing(x, fmt), x, fmt),
+            "Your step is twice too long. The power of x's binade is `math.frexp(x)[1] - 1`, "
+            "with the minus 1.",
         ),
     ],
 )
@@ -411,6 +427,11 @@ SAFE_NORM = Exercise(
             "scale not put back",
             lambda x: math.hypot(*x) / (np.abs(x).max() or 1),
             "That is the length of the scaled vector. Multiply it by what you divided by.",
+        ),
+        Mistake(
+            "no square root",
+            lambda x: (size := abs(x).max()) and size * np.sum((x / size) ** 2),
+            "Take the square root of the sum of squares, before you multiply the scale back.",
         ),
     ],
 )
@@ -643,6 +664,12 @@ CROSS_ENTROPY = Exercise(
             lambda s, target: np.log(np.exp(s).sum()) - s[target],
             "`exp` overflows above 710, and underflows below -745. Subtract the largest score "
             "from each first.",
+        ),
+        Mistake(
+            "the 1 counted twice",
+            lambda s, target: np.log1p(np.exp(s - s.max()).sum()) - (s[target] - s.max()),
+            "`log1p` adds a 1 itself. Leave the largest score, whose weight is that 1, out of "
+            "the sum.",
         ),
     ],
 )

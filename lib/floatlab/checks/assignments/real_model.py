@@ -252,6 +252,11 @@ def _is_a_text(logits: Floats, tokens: Any) -> bool:
         return bool(perplexity(logits, tokens) < 1e300)
 
 
+def _with_one_softmax(logits: Floats, tokens: Any) -> Any:
+    scores = logits[:-1] - logits[:-1].max()
+    return np.exp(scores).sum() * np.exp(-scores[np.arange(len(scores)), tokens[1:]].mean())
+
+
 PERPLEXITY = Exercise(
     name="perplexity",
     reference=perplexity,
@@ -310,6 +315,12 @@ PERPLEXITY = Exercise(
             "losses added, not averaged",
             lambda logits, tokens: np.float64(perplexity(logits, tokens)) ** (len(tokens) - 1),
             "Take the mean of the losses before `exp`, not their sum.",
+        ),
+        Mistake(
+            "one softmax for all the rows",
+            _with_one_softmax,
+            "Each row has its own probabilities. Take the `max` and the `sum` with `axis=1, "
+            "keepdims=True`.",
         ),
     ],
     hints=[

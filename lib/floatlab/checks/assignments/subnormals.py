@@ -56,6 +56,12 @@ COUNT_SUBNORMALS = Exercise(
             lambda fmt: 2 * 2**fmt.fraction_bits - 1,
             "There are two zeros, 0.0 and -0.0. Leave out both.",
         ),
+        Mistake(
+            "the exponent's width used",
+            lambda fmt: 2 * (2**fmt.exponent_bits - 1),
+            "The exponent field of a subnormal is always 0. It is the fraction that varies, so "
+            "use `fmt.fraction_bits`.",
+        ),
     ],
 )
 
@@ -247,6 +253,14 @@ DECODE_ANY = Exercise(
             _without_hidden_bit,
             "Only subnormals lack the hidden 1. For a normal number, the significand is 1 plus "
             "the fraction.",
+        ),
+        Mistake(
+            "NaN read as infinity",
+            lambda code, fmt: decode(
+                min(code, code // fmt.sign_mask * fmt.sign_mask + fmt.max_code + 1), fmt
+            ),
+            "An exponent of all ones is infinity only if the fraction is 0. Any other fraction "
+            "is NaN.",
         ),
     ],
 )

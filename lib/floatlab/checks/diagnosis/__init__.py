@@ -11,6 +11,7 @@ from floatlab.checks.diagnosis.integers import integer_overflow
 from floatlab.checks.diagnosis.kinds import wrong_kind, wrong_kind_of_value
 from floatlab.checks.diagnosis.mistakes import mistake_in_value, named_mistake
 from floatlab.checks.diagnosis.relations import how_it_is_off
+from floatlab.checks.diagnosis.results import input_ignored, one_wrong_result, swapped_results
 from floatlab.checks.diagnosis.slips import slip_in_source, unused_parameter
 from floatlab.checks.diagnosis.traits import shared_trait
 
@@ -26,11 +27,17 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
     for find_cause in (integer_overflow, slip_in_source, named_mistake):
         if cause := find_cause(evidence):
             return cause
-    finders = (explain_exception, wrong_kind, unused_parameter, how_it_is_off)
+    split = shared_trait(evidence)
+    finders = [explain_exception, wrong_kind, swapped_results, unused_parameter]
+    if not (split and split.is_own):  # The exercise's own advice is better than a general guess.
+        finders += [how_it_is_off, input_ignored]
     symptom = next(filter(None, (find(evidence) for find in finders)), None)
-    trait = shared_trait(evidence)
-    if symptom is None or trait is None:
-        return symptom or trait
+    if split is None:
+        return symptom or one_wrong_result(evidence)
+    return _both(symptom, split.diagnosis) if symptom else split.diagnosis
+
+
+def _both(symptom: Diagnosis, trait: Diagnosis) -> Diagnosis:
     return replace(
         symptom,
         text=f"{symptom.text} {trait.text}",

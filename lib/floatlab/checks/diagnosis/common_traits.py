@@ -163,14 +163,20 @@ ARRAY = [
     ),
     Trait(
         "{} has two dimensions",
-        lambda x, _: np.ndim(x) == 2,
+        lambda x, _: isinstance(x, np.ndarray) and x.ndim == 2,
         "`len(x)`, a `for` loop and Python's own `max` and `sum` then see rows, not numbers. "
         "`x.size`, `x.max()` and `x.sum()` cover every element.",
     ),
     Trait(
         "{} has more than one row",
-        lambda x, _: np.ndim(x) == 2 and len(x) > 1,
+        lambda x, _: isinstance(x, np.ndarray) and x.ndim == 2 and len(x) > 1,
         "Check each `axis`: 1 gives a result for each row, 0 one for each column, and none gives "
         "one for the whole array.",
+    ),
+    Trait(
+        "{} has more than one item",
+        lambda x, _: len(x) > 1,
+        "Follow your code by hand through the second item, and see what carries over from the "
+        "first.",
     ),
 ]

@@ -89,4 +89,5 @@ class Evidence:
         """What to call the wrong part of a result, what it is, and what it should be."""
         if (item := self._wrong_item(result)) is None:
             return "result", result.outcome.value, result.expected
-        return self.exercise.results[item], result.outcome.value[item], result.expected[item]
+        name = list(self.exercise.results)[item]
+        return name, result.outcome.value[item], result.expected[item]

@@ -160,7 +160,7 @@ EXPLANATIONS = [
     (
         r"'(list|tuple|int|float)' object has no attribute '(\w+)'",
         "a plain value used as an array",
-        r"This is a plain Python \1, which has no `.\2`. If you need an array, use `np.array(...)`.",
+        r"This is a plain Python \1, which has no `.\2`. For an array, use `np.array(...)`.",
     ),
     (
         r"^AttributeError: (?:module )?'([\w.]+)'.* has no attribute '(\w+)'",
@@ -226,7 +226,7 @@ EXPLANATIONS = [
         "with `astype`, or keep only the bits that you want, with `&`.",
     ),
     (
-        r"math range error|[Rr]esult (out of range|too large)|too large (to convert to|for a) float",
+        r"math range error|[Rr]esult (out of range|too large)|too large .*float",
         "a number too large for a float",
         "A step in this line passes 1.8e308, the largest float. Print the power or the argument "
         "of `exp`. Either it is not what you meant, or the numbers must be made smaller first.",

@@ -69,7 +69,7 @@ def _wrong_type(what: str, got: Any, expected: Any) -> Diagnosis | None:
     if isinstance(got, Other):
         text = (
             f"Your {what} is of type {got.type_name:.40}, which is not yet the numbers themselves. "
-            "A function has to be called, with brackets, and a generator or `map` needs `list(...)`."
+            "A function has to be called, with brackets. A generator or `map` needs `list(...)`."
         )
         return Diagnosis("a result that is not numbers", text)
     if isinstance(expected, int | float) and isinstance(got, list | np.ndarray):

@@ -11,17 +11,22 @@ from floatlab.checks.exercise import Mistake, Task
 
 @dataclass(frozen=True)
 class Likeness:
-    """Of the cases that a mistake gets wrong, those on which an answer does the same or passes."""
+    """How an answer does on the cases that a mistake gets `wrong`, and whether it fails others."""
 
     mistake: Mistake
     wrong: int
     same: list[CaseResult]
-    passed: int
+    passes_one: bool
+    has_another_fault: bool
 
     @property
     def is_convincing(self) -> bool:
-        """One match may be chance. Whoever makes a mistake fails where it does, and mostly alike."""
-        return self.passed <= 0.1 * self.wrong and len(self.same) >= 0.6 * self.wrong > 0
+        """One match may be chance. Whoever makes a mistake fails wherever it does.
+
+        They fail in the same way too, except where a second fault gets in the way.
+        """
+        needed = 0.6 if self.has_another_fault else 0.9
+        return not self.passes_one and len(self.same) >= needed * self.wrong > 0
 
     @property
     def strength(self) -> int:
@@ -36,10 +41,13 @@ def named_mistake(evidence: Evidence) -> Diagnosis | None:
     def explained(likeness: Likeness) -> list[CaseResult]:
         return [result for result in likeness.same if id(result) in failures]
 
+    def is_the_main_fault(likeness: Likeness) -> bool:
+        cases = explained(likeness)
+        explains_the_first = bool(cases) and cases[0] is evidence.first
+        return len(cases) >= (0.25 if explains_the_first else 0.75) * len(failures)
+
     found = [_likeness(task, mistake, evidence.so_far) for mistake in task.mistakes]
-    found = [
-        each for each in found if each.is_convincing and len(explained(each)) >= len(failures) / 4
-    ]
+    found = [each for each in found if each.is_convincing and is_the_main_fault(each)]
     if not found:
         return None
     best = max(found, key=lambda each: each.strength)
@@ -62,11 +70,19 @@ def _likeness(task: Task, mistake: Mistake, sets: Mapping[CaseSet, list[CaseResu
         (ours, theirs)
         for cases, results in sets.items()
         for ours, theirs in zip(results, cases.mistaken[mistake], strict=True)
-        if theirs.difference
     ]
-    failed = [(ours, theirs) for ours, theirs in pairs if ours.difference]
-    same = [ours for ours, theirs in failed if _alike(task, ours.outcome, theirs.outcome)]
-    return Likeness(mistake, len(pairs), same, len(pairs) - len(failed))
+    wrong = [(ours, theirs) for ours, theirs in pairs if theirs.difference]
+    same = [ours for ours, theirs in wrong if _alike(task, ours.outcome, theirs.outcome)]
+    return Likeness(
+        mistake,
+        len(wrong),
+        same,
+        passes_one=not all(ours.difference for ours, _ in wrong),
+        has_another_fault=any(
+            ours.outcome.error or (ours.difference and not theirs.difference)
+            for ours, theirs in pairs
+        ),
+    )
 
 
 def _alike(task: Task, ours: Outcome, theirs: Outcome) -> bool:

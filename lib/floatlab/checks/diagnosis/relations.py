@@ -35,12 +35,16 @@ class Miss:
 
 @dataclass(frozen=True)
 class Relation:
-    """`says` follows "your result". With `needs` at 1, a single number is proof enough."""
+    """`says` follows "your result". It must hold for `needs` different numbers, to rule out chance.
+
+    One that is `widespread` comes from a fault that would spoil most of the cases.
+    """
 
     name: str
     says: str
     holds: Callable[[Miss], Any]
     needs: int = 3
+    widespread: bool = False
 
 
 def how_it_is_off(evidence: Evidence) -> Diagnosis | None:
@@ -49,8 +53,9 @@ def how_it_is_off(evidence: Evidence) -> Diagnosis | None:
         return None
     alike = [each for each in evidence.failures if evidence.fails_like(each, evidence.first)]
     misses = [miss for each in alike if (miss := _miss(evidence, each))]
+    most_fail = 2 * len(alike) > len(evidence.results)
     for relation in _relations(evidence, first):
-        if np.all(relation.holds(first)):
+        if (most_fail or not relation.widespread) and np.all(relation.holds(first)):
             held = [miss for miss in misses if np.all(relation.holds(miss))]
             different = {float(number) for miss in held for number in miss.right[:8]}
             if len(held) >= 0.75 * len(alike) and len(different) >= relation.needs:
@@ -97,8 +102,8 @@ def _relations(evidence: Evidence, first: Miss) -> Iterator[Relation]:
 SIGNS_AND_SPECIALS = [
     Relation(
         "the sign of zero",
-        "is a zero of the wrong sign. The int 0 has no sign, so keep to floats, and put the sign on "
-        "last: `math.copysign(size, x)`, or `np.copysign` for an array.",
+        "is a zero of the wrong sign. The int 0 has no sign, so keep to floats, and put the sign "
+        "on last: `math.copysign(size, x)`, or `np.copysign` for an array.",
         lambda m: (m.got == 0) & (m.right == 0),
         needs=1,
     ),
@@ -111,8 +116,8 @@ SIGNS_AND_SPECIALS = [
     ),
     Relation(
         "NaN for a number",
-        "is NaN. Arithmetic makes NaN from 0 / 0, inf - inf, inf / inf and 0 * inf, and then passes "
-        "it on. Print each step for this input, to find the first that is NaN or infinite.",
+        "is NaN. Arithmetic makes NaN from 0 / 0, inf - inf, inf / inf and 0 * inf, and then "
+        "passes it on. Print each step for this input, to find the first that is NaN or infinite.",
         lambda m: np.isnan(m.got),
         needs=1,
     ),
@@ -165,7 +170,7 @@ def _constants(first: Miss) -> Iterator[Relation]:
     offset, factor = first.got[0] - first.right[0], first.got[0] / first.right[0]
     if np.isfinite(offset):
         cause = (
-            "Look for a `+ 1` or `- 1` too many or too few, `<` for `<=`, or rounding the wrong way."
+            "Look for a `+ 1` or `- 1` too many or too few, `<` for `<=`, or a wrong rounding."
             if abs(offset) == 1
             else "A fixed term is missing, or is there once too often."
         )
@@ -174,6 +179,7 @@ def _constants(first: Miss) -> Iterator[Relation]:
             f"is too {'high' if offset > 0 else 'low'} by exactly {abs(offset):.6g}. {cause}",
             lambda m: m.equals(m.right + offset),
             needs=2,
+            widespread=abs(offset) != 1,
         )
     if 0 < factor < np.inf and f"{factor:.6g}" != "1":
         times = float(f"{max(factor, 1 / factor):.6g}")
@@ -183,6 +189,7 @@ def _constants(first: Miss) -> Iterator[Relation]:
             f"is {times:g} times too {'large' if factor > 1 else 'small'}. {cause}",
             lambda m: m.equals(m.right * factor),
             needs=2,
+            widespread=times not in FACTORS,
         )
 
 
@@ -304,8 +311,8 @@ ROUNDINGS = [
 LAST_RESORTS = [
     Relation(
         "zero for a number",
-        "is 0. Look for `//` or `int` applied to a number below 1, a mask or shift that loses every "
-        "bit, or a step that underflows.",
+        "is 0. Look for `//` or `int` applied to a number below 1, a mask or shift that loses "
+        "every bit, or a step that underflows.",
         lambda m: m.got == 0,
     ),
     Relation(
@@ -313,12 +320,14 @@ LAST_RESORTS = [
         "is right to two digits or more, but not to all of them. Look for a step that is done in a "
         "narrow type such as float16, a constant typed with few digits, or a small term left out.",
         lambda m: (np.abs(m.got / m.right - 1) < 2e-3) & (m.right % 1 != 0),
+        widespread=True,
     ),
     Relation(
         "the wrong power of two",
         "is right but for a power of two, so the fault is in an exponent. Print the power that you "
         "use for this input, and work it out by hand as well.",
-        lambda m: (np.frexp(m.got)[0] == np.frexp(m.right)[0]) & (np.frexp(abs(m.got))[0] > 0.5),
+        lambda m: np.frexp(m.got)[0] == np.frexp(m.right)[0],
+        widespread=True,
     ),
     Relation(
         "the right numbers in the wrong order",

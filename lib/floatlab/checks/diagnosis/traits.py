@@ -19,6 +19,7 @@ class Split:
     """How many failing and passing cases have a trait, and how many do not."""
 
     trait: Trait
+    is_own: bool  # The exercise names it, so it is less likely to fit by chance.
     fail_with: int
     fail_without: int
     pass_with: int
@@ -32,6 +33,8 @@ class Split:
 
     @property
     def is_convincing(self) -> bool:
+        if self.pass_without < 2:
+            return False
         if self.fail_without:  # There is a second fault, so this one must never miss.
             return not self.pass_with and self.fail_with >= 3 and self.correlation >= 0.7
         having = self.fail_with + self.pass_with
@@ -41,32 +44,40 @@ class Split:
         )
         if not self.pass_with:
             return chance <= 1 / 6
-        return chance < 0.01 and self.correlation >= 0.5
+        return chance < 0.01 and self.correlation >= (0.5 if self.is_own else 0.7)
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        trait, how_often = self.trait, "mostly" if self.fail_without else "only"
+        return Diagnosis(
+            f"wrong when {trait.when.replace('`', '')}",
+            f"It goes wrong like this {how_often} when {trait.when}. {trait.advice}",
+            lambda result: bool(trait.holds(*result.case)),
+        )
 
 
-def shared_trait(evidence: Evidence) -> Diagnosis | None:
+def shared_trait(evidence: Evidence) -> Split | None:
     results = [result for results in evidence.so_far.values() for result in results]
     passing = [result for result in results if not result.difference]
     failing = [result for result in results if evidence.fails_like(result, evidence.first)]
     if not passing:
         return None
     traits = [*evidence.exercise.traits, *_common(evidence), *_unlike(evidence.exercise, passing)]
-    splits = [_split(t, failing, passing) for t in traits if t.holds(*evidence.first.case)]
+    splits = [
+        _split(t, t in evidence.exercise.traits, failing, passing)
+        for t in traits
+        if t.holds(*evidence.first.case)
+    ]
     convincing = [split for split in splits if split.is_convincing]
-    if not convincing:
-        return None
-    best = max(convincing, key=lambda split: split.correlation)  # of equals, the task's own
-    trait, how_often = best.trait, "mostly" if best.fail_without else "only"
-    return Diagnosis(
-        f"wrong when {trait.when.replace('`', '')}",
-        f"It goes wrong like this {how_often} when {trait.when}. {trait.advice}",
-        lambda result: bool(trait.holds(*result.case)),
-    )
+    # Of equals, `max` takes the first, which is the exercise's own.
+    return max(convincing, key=lambda split: split.correlation, default=None)
 
 
-def _split(trait: Trait, failing: list[CaseResult], passing: list[CaseResult]) -> Split:
+def _split(
+    trait: Trait, is_own: bool, failing: list[CaseResult], passing: list[CaseResult]
+) -> Split:
     fail, succeed = (sum(bool(trait.holds(*r.case)) for r in each) for each in (failing, passing))
-    return Split(trait, fail, len(failing) - fail, succeed, len(passing) - succeed)
+    return Split(trait, is_own, fail, len(failing) - fail, succeed, len(passing) - succeed)
 
 
 def _common(evidence: Evidence) -> Iterator[Trait]:
