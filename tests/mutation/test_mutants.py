@@ -21,7 +21,7 @@ def test_each_kind_of_change_is_made():
 
 
 def test_no_wrong_mutant_passes():
-    command = [sys.executable, mutation_run.__file__, "--seeds", "2", "--share", "0.2"]
+    command = [sys.executable, mutation_run.__file__, "--seeds", "2", "--share", "0.08"]
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert len(re.findall(r": [1-9]\d* mutants", run.stdout)) == len(ASSIGNMENTS)

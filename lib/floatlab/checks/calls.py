@@ -23,7 +23,7 @@ from floatlab.casting.inputs import nearest_finite_float
 from floatlab.formats import FloatFormat
 
 Arguments = tuple[Any, ...]
-OtherSequence = array | deque | UserList  # The rarer sequences of Python's own library.
+OTHER_SEQUENCES = (array, deque, UserList)  # The rarer sequences of Python's own library.
 
 MAX_DEPTH = 8
 MAX_TEXT = 400
@@ -112,7 +112,7 @@ def plain(value: object, depth: int = 0) -> Any:
         return int(value)
     if isinstance(value, bytes | bytearray):
         return bytes(value)
-    if isinstance(value, list | tuple | range | OtherSequence) and depth < MAX_DEPTH:
+    if isinstance(value, (list, tuple, range, *OTHER_SEQUENCES)) and depth < MAX_DEPTH:
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, dict) and depth < MAX_DEPTH:
         return {str(key): plain(item, depth + 1) for key, item in value.items()}

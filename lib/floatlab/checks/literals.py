@@ -37,13 +37,17 @@ def _source(value: Any) -> str:
         case FloatFormat():
             return f"fl.{value!r}"
         case np.ndarray():
-            dtype = "" if value.dtype in (np.float64, np.int_) else f", np.{value.dtype}"
-            return f"np.array({_elements_source(value)}{dtype})"
+            return f"np.array({_elements_source(value)}{_dtype(value)})"
         case list():
             return f"[{', '.join(map(_source, value))}]"
         case float():
             return _float_source(float(value))
     return repr(value)
+
+
+def _dtype(array: Any) -> str:
+    """What `np.array` has to be told, if it would not guess the type from the numbers."""
+    return "" if array.dtype in (np.float64, np.int_, np.bool_) else f", np.{array.dtype}"
 
 
 def _elements_source(array: Any) -> str:
@@ -90,8 +94,7 @@ def show(value: Any) -> str:
         digits = np.array2string(
             value, 10**6, separator=", ", threshold=MAX_ITEMS, formatter={"all": str}
         )
-        dtype = "" if value.dtype in (np.float64, np.int_) else f", np.{value.dtype}"
-        return f"np.array({' '.join(digits.split())}{dtype})"
+        return f"np.array({' '.join(digits.split())}{_dtype(value)})"
     if isinstance(value, list | tuple):
         more = [f"... {len(value)} in all"] * (len(value) > MAX_ITEMS)
         return f"[{', '.join([*map(show, value[:MAX_ITEMS]), *more])}]"[:2000]

@@ -26,8 +26,8 @@ def shortcut(exercise: Exercise, used: str) -> str:
 
 
 def advice(task: Task, diagnosis: Diagnosis | None) -> str:
-    stuck = _paragraph(f'Stuck? Run fl.hint("{task.name}") in a new cell.')
-    return f"{_paragraph(diagnosis.text)}\n{stuck}" if diagnosis else stuck
+    stuck = f'Stuck? Run fl.hint("{task.name}") in a new cell.'
+    return "\n".join(map(_paragraph, [*(diagnosis.text.splitlines() if diagnosis else []), stuck]))
 
 
 def wrong_value(task: Task, given: Arguments, value: Any, difference: Difference) -> str:

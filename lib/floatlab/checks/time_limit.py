@@ -37,7 +37,7 @@ def _by_signal(seconds: float) -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, *timer)
-        signal.signal(signal.SIGPROF, handler)
+        signal.signal(signal.SIGPROF, handler or signal.SIG_DFL)
 
 
 @contextlib.contextmanager

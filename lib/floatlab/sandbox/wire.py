@@ -16,7 +16,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from floatlab.checks.calls import Other, OtherSequence
+from floatlab.checks.calls import OTHER_SEQUENCES, Other
 from floatlab.formats import FloatFormat
 from floatlab.sandbox.limits import MESSAGE_ITEMS
 
@@ -62,7 +62,7 @@ def _take_apart(value: Any) -> object:
         return tagged("int", value.to_bytes(value.bit_length() // 8 + 1, signed=True))
     if isinstance(value, str):  # `str(value)` would give the name of an enum's member.
         return str.__str__(value)
-    if isinstance(value, OtherSequence):
+    if isinstance(value, OTHER_SEQUENCES):
         return list(value)
     for base in _NATIVE:
         if isinstance(value, base):

@@ -137,6 +137,7 @@ def _round_cases(rng: np.random.Generator) -> Cases:
     tops = [0x3F80, 0x3F81, 0x3FFF, 0xBF80, 0xBF81, 0, 1, 0x8000, 0x7F7F, 0xFF7F, *drawn.tolist()]
     lows = [0, 0xC000, 1, 0x7FFF, 0x8001, 0xFFFF, int(rng.integers(0x8000))]
     specials = [0x7F800001, 0x7F800000, 0xFF800000, 0x7FC00000, 0xFF800001, 0x7FFFFFFF, 0xFFFFFFFF]
+    specials.append(0xFFC00000)
     return {
         "ordinary": [(top << 16 | low,) for low in lows for top in tops],
         "ties": [(top << 16 | 0x8000,) for top in tops],

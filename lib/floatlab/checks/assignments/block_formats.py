@@ -148,9 +148,10 @@ def _mx(
 def _mxfp4_cases(rng: np.random.Generator) -> Cases:
     chosen = [[6.0, 1.2], [0.9, -0.2, 0.05], [6.0, 0.75, 1.75, 3.5, 2.5, -5.0, 0.25], [0.0, 0.0]]
     one = chosen + [rng.normal(size=n) * 2.0 ** rng.integers(-30, 30) for n in (8, 16, 32, 32)]
-    one += [np.repeat([6.0, 0.1], [31, 1])]
+    one += [np.repeat([6.0, 0.1], [31, 1]), np.repeat([6.0, 0.1], 16)]
     one += [[2.0**-130], [3 * 2.0**-129, 2.0**-128]]  # E8M0 has no scale small enough for these
     many = [np.repeat([6.0, 0.1], [32, 1]), np.repeat([0.1, 0.0, -50.0], 32)]
+    many += [np.repeat([6.0, 0.1, 1.0], 16)]
     many += [rng.normal(size=n) * np.geomspace(1, 1e-3, n) for n in (40, 64, 100)]
     return {
         "one block": [(np.array(x),) for x in one],
@@ -242,12 +243,14 @@ def _nvfp4_cases(rng: np.random.Generator) -> Cases:
 
     shapes = [(1, 3), (2, 2), (3, 4)]
     ordinary = [[[2688.0]], [[2688.0, 100.0, 9.0]], *(rng.uniform(0.01, 3, s) for s in shapes)]
-    ordinary.append([[2688.0, 6 * 16.99, 6 * 17.01]])  # on both sides of a tie in E4M3
+    near_a_tie = [[2688.0, 6 * 16.99, 6 * 17.01]]  # E4M3 has 16 and 18
+    ordinary.append(near_a_tie)
     amax_in_each_place = (0.25 - np.eye(16),)
     quiet = [
         [[2688.0, 0.03]],
         [[0.0, 1.0]],
         [[2688.0, 9.0, 0.03]],
+        near_a_tie,
         *(10 ** rng.uniform(-9, 0, s) for s in shapes),
     ]
     return {
@@ -341,7 +344,11 @@ NEAREST_LEVEL = Exercise(
     name="nearest_level",
     reference=nearest_level,
     cases=_level_cases,
-    shrink=Shrink({"x": "ij"}, digits=["x"]),
+    shrink=Shrink(
+        {"x": "ij", "levels": "l"},
+        ["x", "levels"],
+        lambda x, levels: len(levels) > 1 and np.all(np.diff(levels) > 0),
+    ),
     mistakes=[
         Mistake(
             "the next level up",

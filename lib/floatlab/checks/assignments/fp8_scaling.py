@@ -225,7 +225,12 @@ def _rows_cases(rng: np.random.Generator) -> Cases:
     chosen = [[[448.0, 300.0], [0.7, -0.011]], [[-7.0, 0.3, 1.1]], [[1.0], [-1e-20]]]
     shapes = [(2, 3), (3, 3), (4, 6)]
     drawn = [rng.normal(size=s) * 10.0 ** rng.integers(-9, 6, (s[0], 1)) for s in shapes]
-    zeros = [[[0.0, 0.0], [1.0, 0.3]], [[0.0]], drawn[2] * [[1], [0], [1], [0]]]
+    zeros = [
+        [[0.0, 0.0], [1.0, 0.3]],
+        [[0.0]],
+        [[0.0, 0.0], [-7.0, 0.3]],
+        drawn[2] * [[1], [0], [1], [0]],
+    ]
     return {
         "ordinary": [(np.array(w), fmt) for fmt in FORMATS for w in chosen + drawn],
         "zero rows": [(np.array(w), fmt) for fmt in FORMATS for w in zeros],

@@ -53,7 +53,7 @@ def _half_up(steps: Floats) -> Floats:
 
 
 def _half_away(steps: Floats) -> Floats:
-    return np.copysign(_half_up(abs(steps)), steps)
+    return np.asarray(np.copysign(_half_up(abs(steps)), steps))
 
 
 def _tie_mistakes(function: Callable[..., Any]) -> list[Mistake]:

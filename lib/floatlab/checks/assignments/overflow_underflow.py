@@ -297,7 +297,7 @@ def _without_subnormal_steps(x: float, fmt: FloatFormat) -> float:
 
 
 def _in_steps_of(step: float, x: float, fmt: FloatFormat) -> float:
-    return round_to(np.rint(x / step) * step, fmt)
+    return round_to(float(np.rint(x / step)) * step, fmt)
 
 
 ROUND_TO_FORMAT = Exercise(

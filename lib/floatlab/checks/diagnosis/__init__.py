@@ -40,7 +40,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
 def _both(symptom: Diagnosis, trait: Diagnosis) -> Diagnosis:
     return replace(
         symptom,
-        text=f"{symptom.text} {trait.text}",
+        text=f"{symptom.text}\n{trait.text}",
         is_true_of=lambda result: symptom.is_true_of(result) and trait.is_true_of(result),
     )
 

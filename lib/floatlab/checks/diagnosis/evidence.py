@@ -75,11 +75,13 @@ class Evidence:
         return []
 
     def fails_like(self, result: CaseResult, other: CaseResult) -> bool:
-        """Whether `result` fails, with the same exception as `other` or in the same result."""
+        """Whether `result` fails, and as `other` does: by its exception, its shape or its item."""
         return result.difference is not None and self._manner(result) == self._manner(other)
 
     def _manner(self, result: CaseResult) -> tuple[object, ...]:
-        return result.outcome.error_type, result.outcome.changed_input, self._wrong_item(result)
+        outcome, problem = result.outcome, result.difference and result.difference.problem
+        is_misshapen = bool(problem) and not self.exercise.length_varies
+        return outcome.error_type, outcome.changed_input, is_misshapen, self._wrong_item(result)
 
     def _wrong_item(self, result: CaseResult) -> int | None:
         item = result.difference.item if result.difference and self.exercise.results else None

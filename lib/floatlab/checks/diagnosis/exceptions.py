@@ -19,10 +19,10 @@ EXPLANATIONS = [
         r"truth value of an (empty )?array",
         "an array used as one True or False",
         "`if`, `and`, `or`, `not`, `a < x < b` and Python's own `min` and `max` need a single "
-        "True or False, but here there is one for each element. To choose element by element, use "
-        "`np.where(test, a, b)`, and join tests with `(a < x) & (x < b)`. For the largest element "
-        "of a whole array, use `x.max()`. Only a question about the whole array, such as whether "
-        "anything in it is NaN, calls for `.any()` or `.all()`.",
+        "True or False, but here there is one for each element. To choose element by element, "
+        "use `np.where(test, a, b)` or `np.maximum(a, b)`, and join tests with `(a < x) & (x < "
+        "b)`. For the largest element of a whole array, use `x.max()`. Only a question about the "
+        "whole array, such as whether anything in it is NaN, calls for `.any()` or `.all()`.",
     ),
     (
         r"arrays can be converted to Python scalars|ndarray doesn't define __\w+__",

@@ -104,10 +104,10 @@ def _wrong_shape(evidence: Evidence, what: str, got: Any, expected: Any) -> Diag
     # Where the length is itself the thing to work out, a wrong one is only a wrong result.
     if evidence.exercise.length_varies:
         return None
-    too = "many" if got.size > expected.size else "few"
+    fault = "too many items" if got.size > expected.size else "too few items"
+    fault = "the wrong shape" if got.size == expected.size else fault
     text = (
-        f"Your {what} has shape {got.shape}, and should have shape {expected.shape}. Check where "
-        "each loop or slice starts and stops, which `axis` you name, and what becomes of a last "
-        "piece that is short."
+        f"Your {what} has {fault}. Print the shape after each step. Check where each loop or slice "
+        "starts and stops, and which `axis` you name."
     )
-    return Diagnosis(f"too {too} items" if got.size != expected.size else "the wrong shape", text)
+    return Diagnosis(fault, text)
