@@ -1,5 +1,6 @@
 """Small pieces of HTML. Plain strings are escaped, so whatever a user typed stays text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import resources
@@ -71,13 +72,19 @@ def bit_strip(code: int, fmt: FloatFormat) -> Markup:
     return Markup('<span class="fl-strip">{}</span>').format(Markup(" ").join(boxes))
 
 
+def _cell(text: str) -> Markup:
+    """A browser would break 3e-06 after its minus sign."""
+    is_number = re.fullmatch(r"\S*\de-\d\S*", str(text))
+    return Markup('<td style="white-space:nowrap">{}</td>' if is_number else "<td>{}</td>").format(
+        text
+    )
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
     """A table whose first column names the rows. If wrapping is not enough, it scrolls sideways."""
     head = join(Markup('<th scope="col">{}</th>').format(cell) for cell in header)
     body = join(
-        Markup('<tr><th scope="row">{}</th>{}</tr>').format(
-            name, join(Markup("<td>{}</td>").format(cell) for cell in cells)
-        )
+        Markup('<tr><th scope="row">{}</th>{}</tr>').format(name, join(map(_cell, cells)))
         for name, *cells in rows
     )
     return Markup(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import jinja2
 
+from floatlab.study.files import FIRST_NOTEBOOK
 from floatlab.web.addresses import colab_address, colab_name, lite_address, topic_of
 
 
@@ -26,7 +27,8 @@ def notebook_rows(notebooks: Mapping[str, bytes]) -> list[NotebookRow]:
         if topic not in rows:
             rows[topic] = NotebookRow(_heading(notebooks[path]) or topic)
         rows[topic].paths[path.partition("/")[0]] = path
-    return [rows[topic] for topic in sorted(rows)]
+    first = topic_of(FIRST_NOTEBOOK)  # The primer's name would sort before it.
+    return [rows[topic] for topic in sorted(rows, key=lambda topic: (topic != first, topic))]
 
 
 def _heading(notebook: bytes) -> str:
