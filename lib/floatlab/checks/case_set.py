@@ -28,17 +28,17 @@ class CaseSet:
     def __init__(self, task: Task, cases: Sequence[Arguments]) -> None:
         self.task = task
         self.cases = cases
+        self._mistaken: dict[Mistake, list[CaseResult]] = {}
 
     @cached_property
     def expected(self) -> list[Any]:
         with np.errstate(all="ignore"):
             return [plain(self.task.reference(*case)) for case in self.cases]
 
-    @cached_property
-    def mistaken(self) -> dict[Mistake, list[CaseResult]]:
-        """How each named mistake does on these cases."""
-        mistakes = self.task.mistakes
-        return {each: self.judge(call_cases(each.function, self.cases)) for each in mistakes}
+    def results_of(self, mistake: Mistake) -> list[CaseResult]:
+        if mistake not in self._mistaken:
+            self._mistaken[mistake] = self.judge(call_cases(mistake.function, self.cases))
+        return self._mistaken[mistake]
 
     def judge(self, outcomes: Sequence[Outcome]) -> list[CaseResult]:
         calls = zip(self.cases, self.expected, outcomes, strict=True)

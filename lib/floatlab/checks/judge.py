@@ -57,11 +57,10 @@ def judge_value(task: Task, answer: object, given: Arguments) -> Verdict:
     outcome = Outcome(Other("function") if isinstance(answer, Answer) else plain(answer))
     if _is_blank(outcome):
         return verdict("not answered yet.", attempted=False)
-    checked = CaseSet(task, [given])
-    [result] = checked.judge([outcome])
+    [result] = CaseSet(task, [given]).judge([outcome])
     if result.difference is None:
         return verdict("correct.", passed=True)
-    diagnosis = diagnose_value(checked, result)
+    diagnosis = diagnose_value(task, result)
     text = report.wrong_value(task, given, outcome.value, result.difference)
     mistake = diagnosis.name if diagnosis else None
     return verdict(f"{text}\n{report.advice(task, diagnosis)}", mistake=mistake)

@@ -149,6 +149,7 @@ def _mxfp4_cases(rng: np.random.Generator) -> Cases:
     chosen = [[6.0, 1.2], [0.9, -0.2, 0.05], [6.0, 0.75, 1.75, 3.5, 2.5, -5.0, 0.25], [0.0, 0.0]]
     one = chosen + [rng.normal(size=n) * 2.0 ** rng.integers(-30, 30) for n in (8, 16, 32, 32)]
     one += [np.repeat([6.0, 0.1], [31, 1]), np.repeat([6.0, 0.1], 16)]
+    one += [[0.1, -6.0]]
     one += [[2.0**-130], [3 * 2.0**-129, 2.0**-128]]  # E8M0 has no scale small enough for these
     many = [np.repeat([6.0, 0.1], [32, 1]), np.repeat([0.1, 0.0, -50.0], 32)]
     many += [np.repeat([6.0, 0.1, 1.0], 16)]
@@ -245,7 +246,7 @@ def _nvfp4_cases(rng: np.random.Generator) -> Cases:
     ordinary = [[[2688.0]], [[2688.0, 100.0, 9.0]], *(rng.uniform(0.01, 3, s) for s in shapes)]
     near_a_tie = [[2688.0, 6 * 16.99, 6 * 17.01]]  # E4M3 has 16 and 18
     ordinary.append(near_a_tie)
-    amax_in_each_place = (0.25 - np.eye(16),)
+    amax_in_each_place = (np.kron([1.0, 0.5], 0.25 - np.eye(16)),)
     quiet = [
         [[2688.0, 0.03]],
         [[0.0, 1.0]],
@@ -255,7 +256,7 @@ def _nvfp4_cases(rng: np.random.Generator) -> Cases:
     ]
     return {
         "ordinary": [*map(tensor, ordinary), amax_in_each_place],
-        "quiet blocks": list(map(tensor, quiet)),
+        "quiet blocks": [*map(tensor, quiet), amax_in_each_place],
     }
 
 

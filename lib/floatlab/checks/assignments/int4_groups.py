@@ -49,7 +49,7 @@ def _symmetric_cases(rng: np.random.Generator) -> Cases:
 
 
 def _half_up(steps: Floats) -> Floats:
-    return np.floor(steps + 0.5)
+    return np.asarray(np.floor(steps + 0.5))
 
 
 def _half_away(steps: Floats) -> Floats:

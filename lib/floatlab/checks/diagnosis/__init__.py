@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from floatlab.checks.case_set import CaseResult, CaseSet
+from floatlab.checks.case_set import CaseResult
 from floatlab.checks.diagnosis.evidence import Diagnosis, Evidence
 from floatlab.checks.diagnosis.exceptions import ENDLESS_LOOP, explain_exception
 from floatlab.checks.diagnosis.integers import integer_overflow
@@ -14,6 +14,7 @@ from floatlab.checks.diagnosis.relations import how_it_is_off
 from floatlab.checks.diagnosis.results import input_ignored, one_wrong_result, swapped_results
 from floatlab.checks.diagnosis.slips import slip_in_source, unused_parameter
 from floatlab.checks.diagnosis.traits import shared_trait
+from floatlab.checks.exercise import Task
 
 __all__ = ["ENDLESS_LOOP", "Diagnosis", "Evidence", "diagnose", "diagnose_value"]
 
@@ -45,6 +46,6 @@ def _both(symptom: Diagnosis, trait: Diagnosis) -> Diagnosis:
     )
 
 
-def diagnose_value(checked: CaseSet, result: CaseResult) -> Diagnosis | None:
+def diagnose_value(task: Task, result: CaseResult) -> Diagnosis | None:
     """It never says how a value is off: "twice too large" would give the right one away."""
-    return mistake_in_value(checked, result) or wrong_kind_of_value(result)
+    return mistake_in_value(task, result) or wrong_kind_of_value(result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from floatlab.checks.calls import Outcome, call_cases
 from floatlab.checks.case_set import CaseResult, CaseSet
@@ -46,7 +47,10 @@ def named_mistake(evidence: Evidence) -> Diagnosis | None:
         explains_the_first = bool(cases) and cases[0] is evidence.first
         return len(cases) >= (0.25 if explains_the_first else 0.75) * len(failures)
 
-    found = [_likeness(task, mistake, evidence.so_far) for mistake in task.mistakes]
+    # A few failures rule most mistakes out, which saves running each on every case.
+    sample = evidence.failures[:: len(failures) // 5 + 1]
+    likely = [m for m in task.mistakes if any(_does_the_same(task, m, each) for each in sample)]
+    found = [_likeness(task, mistake, evidence.so_far) for mistake in likely]
     found = [each for each in found if each.is_convincing and is_the_main_fault(each)]
     if not found:
         return None
@@ -58,10 +62,10 @@ def named_mistake(evidence: Evidence) -> Diagnosis | None:
     return _diagnosis(task, best.mistake, explained(best)[0])
 
 
-def mistake_in_value(checked: CaseSet, result: CaseResult) -> Diagnosis | None:
-    for mistake, [theirs] in checked.mistaken.items():
-        if _alike(checked.task, result.outcome, theirs.outcome):
-            return _diagnosis(checked.task, mistake, result)
+def mistake_in_value(task: Task, result: CaseResult) -> Diagnosis | None:
+    for mistake in task.mistakes:
+        if _does_the_same(task, mistake, result):
+            return _diagnosis(task, mistake, result)
     return None
 
 
@@ -69,7 +73,7 @@ def _likeness(task: Task, mistake: Mistake, sets: Mapping[CaseSet, list[CaseResu
     pairs = [
         (ours, theirs)
         for cases, results in sets.items()
-        for ours, theirs in zip(results, cases.mistaken[mistake], strict=True)
+        for ours, theirs in zip(results, cases.results_of(mistake), strict=True)
     ]
     wrong = [(ours, theirs) for ours, theirs in pairs if theirs.difference]
     same = [ours for ours, theirs in wrong if _alike(task, ours.outcome, theirs.outcome)]
@@ -85,6 +89,10 @@ def _likeness(task: Task, mistake: Mistake, sets: Mapping[CaseSet, list[CaseResu
     )
 
 
+def _does_the_same(task: Task, mistake: Mistake, result: CaseResult) -> bool:
+    return _alike(task, result.outcome, call_cases(mistake.function, [result.case])[0])
+
+
 def _alike(task: Task, ours: Outcome, theirs: Outcome) -> bool:
     if ours.error or theirs.error:
         return ours.message == theirs.message
@@ -92,8 +100,5 @@ def _alike(task: Task, ours: Outcome, theirs: Outcome) -> bool:
 
 
 def _diagnosis(task: Task, mistake: Mistake, example: CaseResult) -> Diagnosis:
-    def is_true_of(result: CaseResult) -> bool:
-        return _alike(task, result.outcome, call_cases(mistake.function, [result.case])[0])
-
     text = f'Your answer matches the mistake "{mistake.name}". {mistake.hint}'
-    return Diagnosis(mistake.name, text, is_true_of, example)
+    return Diagnosis(mistake.name, text, partial(_does_the_same, task, mistake), example)
