@@ -28,5 +28,5 @@ def test_a_wrong_answer_gets_its_hint_without_a_traceback(lab):
     )
     run_all(page)
     report = page.locator(".jp-OutputArea-output", has_text="✗ binary_number")
-    expect(report).to_contain_text("the three bits count eighths")
+    expect(report).to_contain_text("matches the mistake")
     expect(report).not_to_contain_text("Traceback")

@@ -38,8 +38,8 @@ BINARY_NUMBER = Question(
         Mistake(
             "places after the point read as a whole number",
             lambda: 5.3,
-            "011 means 3 only before the point. After it, the places are worth 1/2, 1/4 and 1/8: "
-            "add those that hold a 1.",
+            "011 is 3 only before the point. After it, the three bits count eighths. Their "
+            "places are worth 1/2, 1/4 and 1/8: add those that hold a 1.",
         ),
         Mistake(
             "places after the point shifted",
