@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import shutil
 import sqlite3
 import sys
@@ -16,6 +17,7 @@ from class_kit import (
     feedback,
     grade,
     killed_at,
+    lost,
     rows,
     run,
     run_grade,
@@ -30,6 +32,7 @@ from floatlab.classroom.results import read_results
 from floatlab.cli import main
 from floatlab.errors import InputError
 from floatlab.grading.grader import Grader
+from floatlab.study.standings import standings
 from shell_kit import code_cells, fresh_shell, run_quietly
 
 ROOT = Path(__file__).parents[2]
@@ -194,19 +197,35 @@ def test_nbgrader_may_be_the_first_to_open_it(root, frozen):
     assert (scores["101"], scores["102"], scores["103"]) == ("24.5", "22.5", "")
 
 
-def without_failures(progress):
-    """The points and what is left to do. How a failure is described may change."""
-    return [line for line in progress.splitlines() if "✗" not in line]
+# The stored answers to these trust `log2` beside a power of two, which is now checked.
+STRICTER = {
+    "07_fp8_scaling": {"check_safe_exponents"},
+    "11_block_formats": {"check_shared_exponent_edges", "check_mxfp4_round_trip_one_block"},
+}
 
 
-def test_the_learners_answers_stand(frozen, capsys, monkeypatch):
-    monkeypatch.chdir(frozen)
+def test_the_learners_answers_stand_except_under_a_stricter_check(frozen):
     before = snapshot(frozen / "learner")
-    assert main(["progress", "learner"]) == 0
-    now, then = capsys.readouterr().out, Path("progress.txt").read_text("utf-8")
-    assert without_failures(now) == without_failures(then)
-    assert "✗ bits_for_digits" in now
+    then = re.findall(r"(?m)^(\d\d_\w+) .* (\d+) of", (frozen / "progress.txt").read_text("utf-8"))
+    now = {each.notebook.stem: each for each in standings(frozen / "learner")}
+    assert len(then) == 12
+    for name, points in then:
+        stricter = [r for r in now[name].results if r.test.grade_id in STRICTER.get(name, ())]
+        assert not any(result.points for result in stricter)
+        assert now[name].points == float(points) - sum(result.test.points for result in stricter)
     assert snapshot(frozen / "learner") == before
+
+
+@needs_linux
+def test_worked_answers_that_a_stricter_check_fails_are_mended(root, frozen):
+    # The learner's answers are that release's worked solutions, markers and all.
+    for name in STRICTER:
+        shutil.copytree(frozen / "learner/exercises" / name, root / "solutions" / name)
+    assert main(["release", *STRICTER, "--course", str(root)]) == 0
+    for name, checks in STRICTER.items():
+        old = root / "backups/version-1/solutions" / name / f"{name}.ipynb"
+        assert old.read_bytes() == (frozen / "learner/exercises" / name / old.name).read_bytes()
+        assert lost(grade(Course.open(root), old, name, student="ada")["ada"]) == checks
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

@@ -24,11 +24,17 @@ from floatlab.classroom.new_course import CONFIGURE, TERM_COMMENT
 from floatlab.classroom.records import AssignmentState, Grading, Records, create_tables
 from floatlab.classroom.results import StudentResult
 from floatlab.classroom.sharing import make_private
+from floatlab.grading.notebook import read_cells
 from floatlab.sandbox.limits import Limits
-from floatlab.storage import digest, write_whole
+from floatlab.storage import as_jupyter_saves, digest, write_whole
+from floatlab.study.files import course_source
+from floatlab.study.merge import fingerprint
+from floatlab.study.update import first_release
 
 UNLISTED = "not on the roster"
 CAME_BACK = "this file was replaced and then came back, perhaps with a download: see attempts/"
+# These trusted `log2` just beside a power of two.
+OUTDATED_ANSWERS = {"07_fp8_scaling": "safe_exponents", "11_block_formats": "shared_exponent"}
 OldRecord = dict[str, Any]
 
 
@@ -47,6 +53,7 @@ def upgrade(course: Course) -> None:
                 _convert(course, book, name)
             book.run("DROP TABLE floatlab_v1_record")
             book.run("DROP TABLE floatlab_v1_assignment")
+    _mend_worked_answers(course, backup)
     config = (course.root / NBGRADER_SETTINGS).read_bytes()
     if CONFIGURE.encode() not in config:
         write_whole(course.root / NBGRADER_SETTINGS, config + b"\n" + CONFIGURE.encode())
@@ -65,6 +72,23 @@ def _back_up(course: Course, book: Gradebook, backup: Path) -> None:
     for name in (SETTINGS, NBGRADER_SETTINGS):
         shutil.copyfile(course.root / name, partial / name)
     partial.rename(backup)
+
+
+def _mend_worked_answers(course: Course, backup: Path) -> None:
+    """Unless the instructor has edited it, an answer that today's checks fail becomes today's."""
+    for name, answer in OUTDATED_ANSWERS.items():
+        place = f"solutions/{name}/{name}.ipynb"
+        path, installed = course.source / name / f"{name}.ipynb", course_source() / place
+        if not (path.exists() and installed.exists()):
+            continue
+        [today] = (cell for cell in read_cells(installed.read_bytes()) if cell.grade_id == answer)
+        content, as_released = path.read_bytes(), first_release()[place]["cells"][answer]
+        for index, cell in enumerate(read_cells(content)):
+            if cell.grade_id == answer and fingerprint(cell) in as_released:
+                notebook = json.loads(content)
+                notebook["cells"][index]["source"] = today.source.splitlines(keepends=True)
+                write_whole(backup / place, content)
+                write_whole(path, as_jupyter_saves(notebook))
 
 
 def _convert(course: Course, book: Gradebook, name: str) -> None:

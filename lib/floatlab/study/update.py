@@ -63,12 +63,15 @@ def update_course(source: Path, target: Path) -> Update:
     return update
 
 
+def first_release() -> dict[str, Any]:
+    """What release 0.1.0 handed out, as a folder would have remembered it."""
+    file = resources.files(__package__).joinpath("handed_out_by_0.1.0.json")
+    return dict(json.loads(file.read_bytes()))
+
+
 def _read_memory(target: Path) -> dict[str, Any]:
-    """A folder that has none was made by release 0.1.0."""
-    first = resources.files(__package__).joinpath("handed_out_by_0.1.0.json")
     kept = target / MEMORY
-    memory: dict[str, Any] = json.loads((kept if kept.exists() else first).read_bytes())
-    return memory
+    return dict(json.loads(kept.read_bytes())) if kept.exists() else first_release()
 
 
 def _remembered(content: bytes, before: dict[str, Any]) -> dict[str, Any]:

@@ -72,8 +72,7 @@ def _exponent_cases(rng: np.random.Generator) -> Cases:
         edges += [(np.array([0.0, -1.5]) * 2.0 ** (p + fmt.max_exponent), fmt) for p in powers]
     return {
         "ordinary": ordinary,
-        "edges": [(np.zeros(2), E2M1), *edges, (np.zeros(1), E4M3)],
-        "beside a power of two": close,
+        "edges": [(np.zeros(2), E2M1), *edges, (np.zeros(1), E4M3), *close],
     }
 
 
@@ -151,13 +150,13 @@ def _mxfp4_cases(rng: np.random.Generator) -> Cases:
     one += [np.repeat([6.0, 0.1], [31, 1]), np.repeat([6.0, 0.1], 16)]
     one += [[0.1, -6.0]]
     one += [[2.0**-130], [3 * 2.0**-129, 2.0**-128]]  # E8M0 has no scale small enough for these
+    one += [[x] for x in around(1024.0) + around(-(2.0**-20))]
     many = [np.repeat([6.0, 0.1], [32, 1]), np.repeat([0.1, 0.0, -50.0], 32)]
     many += [np.repeat([6.0, 0.1, 1.0], 16)]
     many += [rng.normal(size=n) * np.geomspace(1, 1e-3, n) for n in (40, 64, 100)]
     return {
         "one block": [(np.array(x),) for x in one],
         "many blocks": [(x,) for x in many],
-        "beside a power of two": [(np.array([x]),) for x in around(1024.0) + around(-(2.0**-20))],
     }
 
 

@@ -502,7 +502,7 @@ def _window_cases(rng: np.random.Generator) -> Cases:
             drawn = rng.normal(size=(2, 4)) * 2.0 ** rng.integers(-12, 12, (2, 4))
             drawn[0, 0] = 0
             cases.append((drawn, fmt))
-    return {"all": cases, "beside a limit": close}
+    return {"all": cases + close}
 
 
 def _shifted(lowest: Callable[[Floats, FloatFormat], int]) -> Callable[..., tuple[int, int]]:
