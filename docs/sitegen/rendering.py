@@ -5,6 +5,7 @@ import re
 from docutils import nodes  # type: ignore[import-untyped]
 from math_core import LatexError, LatexToMathML
 from sphinx.application import Sphinx
+from sphinx.search.en import SearchEnglish
 from sphinx.util import logging
 from sphinx.writers.html5 import HTML5Translator
 
@@ -21,6 +22,13 @@ _MENDS = {
 }
 
 
+class _SearchWithNumbers(SearchEnglish):
+    """Sphinx leaves numbers out of its index, and here people search for 65504."""
+
+    def word_filter(self, word: str) -> bool:
+        return word.isdigit() or super().word_filter(word)
+
+
 def _write_math(writer: HTML5Translator, node: nodes.Element) -> None:
     """MathML, which browsers draw themselves. Sphinx's default fetches MathJax."""
     block = isinstance(node, nodes.math_block)
@@ -33,7 +41,7 @@ def _write_math(writer: HTML5Translator, node: nodes.Element) -> None:
 
 def _mend_pages(app: Sphinx, error: Exception | None) -> None:
     search = app.outdir / "_static" / "searchtools.js"
-    # Sphinx indexes numbers such as 65504, and then leaves them out of every search.
+    # Its script leaves numbers out of each query too.
     search.write_text(
         search.read_text("utf-8").replace(r"queryTerm.match(/^\d+$/)", "false"), "utf-8"
     )
@@ -48,5 +56,6 @@ def _mend_pages(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_html_math_renderer("mathml", (_write_math, None), (_write_math, None))
+    app.add_search_language(_SearchWithNumbers)
     app.connect("build-finished", _mend_pages)
     return {"parallel_read_safe": True}

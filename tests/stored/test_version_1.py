@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from assignment_kit import ASSIGNMENTS
 from class_kit import (
     NAME,
     WRITTEN,
@@ -37,7 +38,7 @@ from shell_kit import code_cells, fresh_shell, run_quietly
 
 ROOT = Path(__file__).parents[2]
 GRADED = (NAME, "02_bias")
-LESSONS = sorted(path.name for path in ROOT.glob("notebooks/*.ipynb") if path.name < "13")
+LESSONS = ["00_start_here.ipynb", *(f"{name}.ipynb" for name in ASSIGNMENTS[:12])]
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="grading takes Linux")
 
 

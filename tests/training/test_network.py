@@ -91,7 +91,8 @@ def test_an_overflowing_step_is_skipped_and_the_dynamic_scale_backs_off():
     assert run.losses[-1] < run.losses[skips] == run.losses[0]
 
 
-def test_a_run_carries_on_from_another_and_shows_progress(capsys):
+def test_a_run_carries_on_from_another_and_shows_progress(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)  # A pipe gets no bar.
     whole = train(FP32, steps=6, seed=3, progress=False)
     assert capsys.readouterr().err == ""
     rest = train(FP32, steps=1, start=train(FP32, steps=5, seed=3))

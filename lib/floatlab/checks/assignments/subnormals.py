@@ -126,8 +126,8 @@ CLASSIFY_CODE = Exercise(
         Mistake(
             "top exponent missed",
             _kind_with(infinity="normal", nan="normal"),
-            "Your test for an exponent of all ones is never true. n ones make the number `2**n - "
-            "1`.",
+            "Your test misses the exponent of all ones. n ones make the number `2**n - 1`, or "
+            "`(1 << n) - 1`, which needs its brackets.",
         ),
         Mistake(
             "infinity and NaN swapped",

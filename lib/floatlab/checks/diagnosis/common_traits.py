@@ -164,8 +164,8 @@ ARRAY = [
     Trait(
         "{} has two dimensions",
         lambda x, _: isinstance(x, np.ndarray) and x.ndim == 2,
-        "`len(x)`, a `for` loop and Python's own `max` and `sum` then see rows, not numbers. "
-        "`x.size`, `x.max()` and `x.sum()` cover every element.",
+        "Look for a step that takes it to have only one. On rows and columns, `len`, a `for` loop, "
+        "an index and an `axis` all mean something else than on a flat array.",
     ),
     Trait(
         "{} has more than one row",

@@ -79,8 +79,9 @@ EXPLANATIONS = [
         r"could not (be )?broadcast|shape mismatch|boolean index did not match|cannot assign \d+ ",
         "arrays whose shapes do not fit",
         "This line combines arrays of different shapes. NumPy lines shapes up from the right, and "
-        "each pair of lengths must be equal, or one of them 1. Print `.shape` of each. One number "
-        "for each row has to be a column: use `keepdims=True` or `[:, None]`.",
+        "each pair of lengths must be equal, or one of them 1. Print `.shape` of each, to see "
+        "which axis is missing or out of place. `keepdims=True` keeps an axis that is summed "
+        "away, and `[..., None]` adds one at the end.",
     ),
     (
         r"cannot reshape array|array split does not result",
@@ -104,7 +105,8 @@ EXPLANATIONS = [
         r"empty sequence|argument is empty|zero-size array",
         "the largest or smallest of nothing",
         "There is nothing to take the largest or smallest of, because the list or array in this "
-        "line is empty. Test for that first, and return what the task asks for in that case.",
+        "line is empty. If it should have items, look at the slice or mask that made it: a slice "
+        "whose start is negative counts from the end. If it may rightly be empty, test for that.",
     ),
     (
         r"indices must be|valid indices|used as indices|cannot be interpreted as an integer",

@@ -116,8 +116,8 @@ SIGNS_AND_SPECIALS = [
     ),
     Relation(
         "NaN for a number",
-        "is NaN. Arithmetic makes NaN from 0 / 0, inf - inf, inf / inf and 0 * inf, and then "
-        "passes it on. Print each step for this input, to find the first that is NaN or infinite.",
+        "is NaN. If your code has `nan` in it, see why this input takes that path. If not, print "
+        "each stage to find the first 0 / 0, inf - inf, inf / inf or 0 * inf.",
         lambda m: np.isnan(m.got),
         needs=1,
     ),
