@@ -616,8 +616,8 @@ BINARY_EXPANSION = Exercise(
         Trait(
             "the expansion repeats",
             lambda n, d: _expand(n, d)[1],
-            "The bits repeat once a remainder does. Look for a repeated remainder, and not for "
-            "repeated bits.",
+            "The cycle starts at the bit that the repeated remainder first gave. Trace 1/3 by "
+            "hand, and note how many bits there are when each remainder is first seen.",
         ),
     ],
     hints=[

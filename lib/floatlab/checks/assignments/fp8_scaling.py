@@ -126,10 +126,10 @@ SATURATE_CAST = Exercise(
     shrink=Shrink({"x": "i", "plain": "i"}),
     mistakes=[
         Mistake(
-            "clipping after the cast",
+            "an overflow's NaN is kept",
             lambda x, plain, fmt: plain.clip(-fmt.max, fmt.max),
-            "That mends an infinity, but E4M3 overflows to NaN, and NaN passes through a clip. "
-            "Find the overflows with `np.abs(x) > fmt.max`.",
+            "E4M3 overflows to NaN, and whatever you work out from a NaN is NaN, even its sign or "
+            "a clip. Use `x`, not `plain`, to find the overflows and to give them their sign.",
         ),
         Mistake(
             "a real NaN hidden",

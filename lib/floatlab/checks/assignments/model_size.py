@@ -196,8 +196,8 @@ KV_CACHE_BYTES = Exercise(
         Mistake(
             "query heads for KV heads",
             lambda *given: kv_cache_bytes(*given, num_key_value_heads=None),
-            "Only keys and values are kept. Count `num_key_value_heads` heads, not "
-            "`num_attention_heads`.",
+            "Your keys and values are as wide as the queries. There are `num_key_value_heads` "
+            "of them, and each is `hidden_size // num_attention_heads` wide.",
         ),
         Mistake(
             "bits for bytes",

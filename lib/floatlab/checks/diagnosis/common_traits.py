@@ -170,8 +170,8 @@ ARRAY = [
     Trait(
         "{} has more than one row",
         lambda x, _: isinstance(x, np.ndarray) and x.ndim == 2 and len(x) > 1,
-        "Check each `axis`: 1 gives a result for each row, 0 one for each column, and none gives "
-        "one for the whole array.",
+        "Print the shape of each stage. `axis=1` gives a result for each row and `axis=0` one for "
+        "each column. A row's result lines up with its row only if it keeps `keepdims=True`.",
     ),
     Trait(
         "{} has more than one item",

@@ -58,7 +58,9 @@ def how_it_is_off(evidence: Evidence) -> Diagnosis | None:
         if (most_fail or not relation.widespread) and np.all(relation.holds(first)):
             held = [miss for miss in misses if np.all(relation.holds(miss))]
             different = {float(number) for miss in held for number in miss.right[:8]}
-            if len(held) >= 0.75 * len(alike) and len(different) >= relation.needs:
+            # What holds for a minority of the failures is more likely chance than their cause.
+            is_usual = len(held) >= max(0.75 * len(alike), 0.5 * len(evidence.failures))
+            if is_usual and len(different) >= relation.needs:
                 return _diagnosis(evidence, relation, len(held))
     return None
 
@@ -311,8 +313,8 @@ ROUNDINGS = [
 LAST_RESORTS = [
     Relation(
         "zero for a number",
-        "is 0. Look for `//` or `int` applied to a number below 1, a mask or shift that loses "
-        "every bit, or a step that underflows.",
+        "is 0. Print each stage for this input, to find where the value is lost. A branch that "
+        "gives 0 can do it, and so can `//`, `int`, a mask, a shift or an underflow.",
         lambda m: m.got == 0,
     ),
     Relation(
