@@ -19,7 +19,8 @@ _NOTHING = {"text/html": "", "text/plain": ""}
 
 
 class TerminalBar(tqdm):  # type: ignore[type-arg]
-    # tqdm would start a monitor thread and share a lock between processes. Pyodide has neither.
+    # tqdm would start a monitor thread and share a lock between processes. Pyodide has neither,
+    # and the thread would not survive the grader's forks.
     monitor_interval = 0
     _lock = threading.RLock()
 

@@ -6,7 +6,6 @@ import re
 import shutil
 import sqlite3
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,7 +27,6 @@ from class_kit import (
 from floatlab.checks import api
 from floatlab.classroom.course import Course
 from floatlab.classroom.pages.tables import grades_csv
-from floatlab.classroom.records import Records
 from floatlab.classroom.results import read_results
 from floatlab.cli import main
 from floatlab.errors import InputError
@@ -153,15 +151,8 @@ def test_a_new_rule_that_changes_an_old_score_is_reported(root):
 
 @needs_linux
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("has_names", [True, False])
-def test_a_stricter_check_is_named_beside_each_score_that_it_lowers(root, monkeypatch, has_names):
+def test_a_stricter_check_is_named_beside_each_score_that_it_lowers(root, monkeypatch):
     course = Course.open(root)
-    if not has_names:  # as in a record from before the checks' names were kept
-        with course.gradebook() as book:
-            records = Records(book, NAME)
-            for student, grading in records.gradings().items():
-                reported = {k: v for k, v in (grading.reported or {}).items() if k != "checks"}
-                records.put_grading(student, replace(grading, reported=reported))
     # No stored answer gives this, and the worked solution is not to be judged on it.
     real = api.judge_value
     monkeypatch.setattr(

@@ -28,33 +28,23 @@ def find_changes(results: Sequence[StudentResult]) -> Iterator[Change]:
                 "attempt": f"{result.source} now counts",
                 "source": "the assignment was changed",
                 "marks": "marked by hand",
-                "automatic": "graded again, after a change to the settings, --added or floatlab",
+                "checks": "graded again, after a change to the settings, --added or floatlab",
             }
             why = next((why for key, why in reasons.items() if before[key] != now[key]), "lateness")
-            if checks := _changed_checks(before, result):
+            if checks := _changed_checks(before["checks"], now["checks"]):
                 why += f" ({checks})"
             yield Change(
                 name_and_id(result.name, result.student), before["score"], now["score"], why
             )
 
 
-def _changed_checks(before: dict[str, Any], result: StudentResult) -> str:
+def _changed_checks(then: dict[str, float | None], now: dict[str, float | None]) -> str:
     """Each check whose points changed, as in "check_step_at: 2 -> 0"."""
-    now = _automatic_points(result)
-    # An earlier record has the points alone, in the order of their checks' names.
-    same_checks = len(before["automatic"]) == len(now)
-    then = before.get("checks") or (
-        dict(zip(now, before["automatic"], strict=True)) if same_checks else {}
-    )
     return ", ".join(
         f"{name}: {_points(then[name])} -> {_points(points)}"
         for name, points in now.items()
         if then.get(name, points) != points
     )
-
-
-def _automatic_points(result: StudentResult) -> dict[str, float | None]:
-    return {name: mark.auto for name, mark in sorted(result.marks.items())}
 
 
 def _points(points: float | None) -> str:
@@ -69,19 +59,18 @@ def remember_reported(records: Records, results: Sequence[StudentResult]) -> Non
 
 def report_of(result: StudentResult) -> dict[str, Any]:
     """A score as the instructor is told it, and the things that it rests on."""
-    marks = [mark for _, mark in sorted(result.marks.items())]
-    so_far = f"{result.so_far or 0:g}"
+    marks = dict(sorted(result.marks.items()))
+    score = f"{result.so_far or 0:g}"
+    if result.score is None:
+        score = f"{score} so far" if marks else "no score"
     return {
-        "score": so_far
-        if result.score is not None
-        else f"{so_far} so far"
-        if marks
-        else "no score",
+        "score": score,
         "attempt": result.grading.digest,
         "source": result.grading.source_digest,
         "marks": [
-            [m.manual, m.extra, m.outdated] for m in marks if m.manual is not None or m.extra
+            [m.manual, m.extra, m.outdated]
+            for m in marks.values()
+            if m.manual is not None or m.extra
         ],
-        "automatic": [mark.auto for mark in marks],
-        "checks": _automatic_points(result),
+        "checks": {name: mark.auto for name, mark in marks.items()},
     }

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
-from tqdm import tqdm
-
 import floatlab
 from floatlab.classroom.attempts import Attempt, arrival, by_student, counted
 from floatlab.classroom.changes import Change, find_changes, remember_reported
@@ -25,11 +23,11 @@ from floatlab.classroom.students_version import prepare
 from floatlab.grading.grader import Grader
 from floatlab.grading.notebook import read_cells
 from floatlab.grading.scores import Scores
+from floatlab.progress_bar import progress_bar
 from floatlab.sandbox.launcher import Launcher
 from floatlab.storage import digest, folder_digest, write_whole
 
 BATCH = 25  # Results in one transaction. A killed run has at most this many to do again.
-tqdm.monitor_interval = 0  # Its watcher thread would not survive a fork.
 
 
 @dataclass(frozen=True)
@@ -150,7 +148,7 @@ def _grade_all(course: Course, grader: Grader, jobs: list[Attempt], basis: Gradi
     with course.gradebook() as book:
         earlier = Records(book, assignment.name).gradings()
     with contextlib.closing(in_parallel(grade, jobs)) as running:
-        done = iter(tqdm(running, "Grading", len(jobs), leave=False, disable=None))
+        done = iter(progress_bar(running, "Grading", total=len(jobs)))
         while batch := list(itertools.islice(done, BATCH)):
             with course.gradebook() as book:
                 records = Records(book, assignment.name)
@@ -189,9 +187,8 @@ def _settle_added(records: Records, added: str | None) -> None:
     """The decision is kept, so it also holds for those who hand in an old copy later."""
     state, gradings = records.state(), records.gradings()
     absent = {cell for each in gradings.values() for cell in each.absent}
-    deleted = absent.intersection(
-        state.first_cells or ()
-    )  # By the student: these were always there.
+    # What the first version had cannot have been added, so the student deleted it.
+    deleted = absent.intersection(state.first_cells or ())
     if added:  # With nothing left to settle, the instructor has changed their mind.
         cells = (absent - deleted - state.added.keys()) or (absent - deleted)
         state.added |= dict.fromkeys(cells, added)

@@ -7,8 +7,6 @@ from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
-from tqdm import tqdm
-
 from floatlab.classroom.course import (
     FORMAT_VERSION,
     NBGRADER_SETTINGS,
@@ -21,6 +19,7 @@ from floatlab.classroom.records import create_tables
 from floatlab.classroom.sharing import share_with
 from floatlab.classroom.students_version import prepare, require_valid_term
 from floatlab.errors import InputError
+from floatlab.progress_bar import progress_bar
 from floatlab.sandbox.limits import Limits
 from floatlab.study.files import course_source
 
@@ -101,7 +100,7 @@ def create_course(
         create_gradebook(root / "gradebook.db", course.config.CourseDirectory.course_id)
         with course.gradebook() as book:
             create_tables(book)
-        for name in tqdm(course.assignments, "Preparing", leave=False, disable=None):
+        for name in progress_bar(course.assignments, "Preparing"):
             prepare(course, name)
         if group:
             share_with(root, group)
