@@ -34,8 +34,15 @@ def without(*packages):
         yield
 
 
+def plots(cell):
+    return "matplotlib" in cell.metadata.get("tags", [])
+
+
 class Lesson:
-    """A lesson after it has run, with no matplotlib or Pillow. `lesson["x"]` is its variable x."""
+    """A lesson after it has run. `lesson["x"]` is its variable x.
+
+    Only a cell tagged `matplotlib` has matplotlib and Pillow, which a browser lacks.
+    """
 
     def __init__(self, name):
         self.name = name
@@ -44,9 +51,10 @@ class Lesson:
         self.prose = " ".join(" ".join(self.texts).replace("−", "-").split())
         self.results, self.printed, self.warnings = {}, "", ""
         shell = fresh_shell()
-        with contextlib.chdir(ROOT / "notebooks"), without(*NOT_IN_A_BROWSER):
-            for index, cell in enumerate(self.cells):
-                if cell.cell_type == "code":
+        for index, cell in enumerate(self.cells):
+            if cell.cell_type == "code":
+                lacking = () if plots(cell) else NOT_IN_A_BROWSER
+                with contextlib.chdir(ROOT / "notebooks"), without(*lacking):
                     self._run(shell, index, cell.source)
         self.variables = dict(shell.user_ns)
         self.explorers = [r for r in self.results.values() if isinstance(r, Explorer)]
@@ -169,13 +177,12 @@ class Runs:
 
     def test_figures_are_readable(self, lesson):
         for result in lesson.results.values():
-            assert not type(result).__module__.startswith("matplotlib"), "use a Chart"
             if isinstance(result, Chart):
                 assert_readable(result)
 
 
 class LessonTests(Runs):
-    """The shape that the twelve lessons share."""
+    """The shape that the lessons share."""
 
     def test_has_something_to_move_within_five_cells(self, lesson):
         assert any(isinstance(lesson.results.get(index), Explorer) for index in range(5))

@@ -10,7 +10,7 @@ from typing import Any
 from floatlab.checks import report
 from floatlab.checks.calls import Answer, Unfinished
 from floatlab.checks.catalogue import find
-from floatlab.checks.exercise import Exercise, Question, Task
+from floatlab.checks.exercise import Exercise, Project, Question, Task
 from floatlab.checks.judge import judge_function, judge_value
 from floatlab.checks.local import LocalAnswer
 from floatlab.checks.personal import Draw, normalise_id
@@ -49,12 +49,13 @@ def check(
     It returns None and writes nothing to stderr, because nbgrader would score either.
     """
     seed, on_verdict = _judging.get()
-    if callable(answer) and not isinstance(answer, Answer):
-        answer = LocalAnswer(answer, sys._getframe(1).f_globals)
+    answer = _wrapped(answer, sys._getframe(1).f_globals)
     task = _task_named(name)[1]
     if isinstance(task, Exercise):
         with _interruptible(task):
             verdict = judge_function(task, answer, part, seed)
+    elif isinstance(task, Project):
+        verdict = task.judge(answer, part, seed, student_id, term)
     elif (given := _given(task, student_id, term)) is None:
         verdict = Verdict(name, False, f"✗ {name}: {ASK_FOR_ID}", attempted=False)
     else:
@@ -65,6 +66,15 @@ def check(
     if not verdict.passed:
         raise CheckFailed(verdict)
     print(verdict.report)
+
+
+def _wrapped(answer: object, namespace: dict[str, object]) -> object:
+    """`answer` with each function as an `Answer`. A project may take a tuple of several."""
+    if isinstance(answer, tuple) and any(map(callable, answer)):
+        return tuple(_wrapped(each, namespace) for each in answer)
+    if callable(answer) and not isinstance(answer, Answer):
+        return LocalAnswer(answer, namespace)
+    return answer
 
 
 @contextmanager

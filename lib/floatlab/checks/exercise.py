@@ -1,6 +1,7 @@
 """What an exercise is made of. The files in `assignments/` are lists of these."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,7 @@ from floatlab.checks.calls import Arguments
 from floatlab.checks.compare import Comparison, same_bits
 from floatlab.checks.personal import Draw
 from floatlab.checks.shortcuts import Rules
+from floatlab.checks.verdict import Verdict
 
 Cases = Mapping[str, Sequence[Arguments]]
 
@@ -114,3 +116,14 @@ class Question(Task):
 
     draw: Callable[[Draw], dict[str, Any]] | None = None
     text: Callable[..., str] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Project(Task, ABC):
+    """The learner writes or repairs a program, which is judged by how it behaves."""
+
+    @abstractmethod
+    def judge(
+        self, answer: object, part: str | None, seed: int, student_id: object, term: str
+    ) -> Verdict:
+        """The arguments are those of `check`, with each function wrapped as an `Answer`."""
