@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from floatlab.casting.arrays import without_tensors
+
 Floats = NDArray[np.floating[Any]]
 Number = float | int | Fraction | np.floating[Any] | np.integer[Any]
 
@@ -19,6 +21,7 @@ def read_numbers(x: object) -> tuple[Floats, dict[int, Fraction]]:
     Large integers, fractions and long doubles can have more bits than float64. Rounding their
     nearest float would be rounding twice, so they are kept aside.
     """
+    x = without_tensors(x)
     array = np.asarray(x)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if isinstance(x, list | tuple) and kind == "f" and (abs(array) >= _EVERY_INTEGER_FITS).any():

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from floatlab.casting.arrays import as_numpy, is_tensor
 from floatlab.casting.inputs import nearest_finite_float
 from floatlab.formats import FloatFormat
 
@@ -97,7 +98,10 @@ def plain(value: object, depth: int = 0) -> Any:
 
     Every honest spelling of a result ends up the same: NumPy scalars and fractions become
     Python numbers, an enum's members become their text or number, and sequences become lists.
+    A PyTorch tensor counts as the array of its values.
     """
+    if is_tensor(value):
+        value = as_numpy(value)
     if isinstance(value, np.ndarray | np.generic) and (not value.ndim or value.dtype.kind in "OUS"):
         value = float(value) if value.dtype.kind == "f" else value.tolist()
     if value is None or type(value) in (bool, int, float, str, bytes, FloatFormat, Other):
