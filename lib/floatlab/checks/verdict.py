@@ -7,7 +7,11 @@ from floatlab.errors import InputError
 
 @dataclass(frozen=True)
 class Verdict:
-    """`mistake` is the name of the diagnosis, if there is one: a named mistake or a general one."""
+    """`mistake` is the name of the diagnosis, if there is one: a named mistake or a general one.
+
+    `measure` is for a task whose results can be ranked, and lower is better. Only a result that
+    keeps to the task's rules and budget has one.
+    """
 
     exercise: str
     passed: bool
@@ -15,6 +19,7 @@ class Verdict:
     part: str | None = None
     mistake: str | None = None
     attempted: bool = True
+    measure: float | None = None
 
 
 class WithoutTraceback:

@@ -25,6 +25,7 @@ class Scores:
     typed_id: str = ""
     notes: list[str] = field(default_factory=list)
     mistakes: list[list[str]] = field(default_factory=list)  # [exercise, named mistake]
+    measures: dict[str, float] = field(default_factory=dict)  # By task. Lower is better.
 
     @property
     def total(self) -> float:
@@ -54,9 +55,10 @@ def score(run: NotebookRun, failed_by_solution: Mapping[str, BaseException]) -> 
     if run.is_out_of_time:
         limit = run.session.limits.notebook_seconds
         scores.notes.append(f"stopped at the limit of {limit:g} s in all")
-    verdicts = (verdict for trial in run.trials.values() for verdict in trial.verdicts)
+    verdicts = [verdict for trial in run.trials.values() for verdict in trial.verdicts]
     named = dict.fromkeys((v.exercise, v.mistake) for v in verdicts if v.mistake)
     scores.mistakes = [list(pair) for pair in named]
+    scores.measures = {v.exercise: v.measure for v in verdicts if v.measure is not None}
     return scores
 
 
