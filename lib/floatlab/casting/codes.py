@@ -6,6 +6,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from floatlab.casting.arrays import without_tensors
 from floatlab.casting.grid import Grid, grid_for
 from floatlab.casting.inputs import Floats, Number
 from floatlab.casting.modes import Mode, Rounding
@@ -120,6 +121,7 @@ def all_values(fmt: FloatFormat) -> Floats:
 
 
 def _read_codes(codes: ArrayLike, fmt: FloatFormat) -> Codes:
+    codes = without_tensors(codes)
     array = np.asarray(codes)
     if array.dtype.kind not in "iu" and array.size:
         # NumPy turns a list that mixes 64-bit codes and small ones into floats.

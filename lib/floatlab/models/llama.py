@@ -14,6 +14,7 @@ from floatlab.casting import Floats
 
 Cache = dict[int, tuple[Floats, Floats]]  # each layer's keys and values so far
 Watcher = Callable[[str, Floats], None]
+Store = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 # BLAS threads spin while they wait for each other, so on a shared machine two are slower than one.
 BLAS_THREADS = 1
@@ -21,13 +22,18 @@ BLAS_THREADS = 1
 
 @dataclass(frozen=True)
 class Llama:
-    """Weights, named as in the file but for "model." and ".weight", and the four other numbers."""
+    """Weights, named as in the file but for "model." and ".weight", and the four other numbers.
+
+    `store(keys, values)` gives what the KV cache keeps of new keys and values, each of shape
+    (KV heads, tokens, head size). Without it, the cache keeps them exactly.
+    """
 
     weights: dict[str, Floats]
     layers: int
     head_size: int
     rope_theta: float
     norm_eps: float
+    store: Store | None = None
 
     def logits(self, tokens: Sequence[int], watch: Watcher | None = None) -> Floats:
         """Row i scores every token in the vocabulary as the one that follows `tokens[i]`.
@@ -71,6 +77,8 @@ class Llama:
         v = self._heads(linear(h, "self_attn.v_proj"))
         old_k, old_v = cache.get(layer, (k[:, :0], v[:, :0]))  # the KV cache
         q, k = (rotate(a, old_k.shape[1], self.rope_theta) for a in (q, k))  # mark positions
+        if self.store:  # lesson 15 rounds them here
+            k, v = self.store(k, v)
         k, v = cache[layer] = np.hstack([old_k, k]), np.hstack([old_v, v])
         x = x + linear(attend(q, k, v), "self_attn.o_proj")
 

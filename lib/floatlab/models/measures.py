@@ -6,30 +6,34 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.casting import Floats
+from floatlab.casting.arrays import as_numpy
 from floatlab.errors import InputError
 
 
 def surprises(logits: Floats, targets: ArrayLike) -> Floats:
     """Minus the log of the probability that each row of `logits` gives to its target."""
-    shifted = logits - logits.max(axis=1, keepdims=True)  # so that exp cannot overflow
-    chosen = shifted[np.arange(len(shifted)), np.asarray(targets)]
-    result: Floats = np.log(np.exp(shifted).sum(axis=1)) - chosen
+    logits = as_numpy(logits)
+    top = logits.max(axis=1)  # taken from every logit, so that exp cannot overflow
+    # One row stays in the CPU's cache, where the whole array would not.
+    totals = [np.exp(row - largest).sum() for row, largest in zip(logits, top, strict=True)]
+    result: Floats = np.log(totals) - (logits[np.arange(len(logits)), as_numpy(targets)] - top)
     return result
 
 
 def perplexity(logits: Floats, tokens: ArrayLike) -> float:
     """Row i of `logits` predicts token i + 1, so the last row and the first token go unscored."""
-    return float(np.exp(surprises(logits[:-1], np.asarray(tokens)[1:]).mean(dtype=np.float64)))
+    return float(np.exp(surprises(logits[:-1], as_numpy(tokens)[1:]).mean(dtype=np.float64)))
 
 
 def output_error(x: Floats, weights: Floats, changed: Floats) -> float:
     """How far the layer's output moves when `changed` replaces `weights`, as a share of it."""
+    x, weights, changed = map(as_numpy, (x, weights, changed))
     return float(np.linalg.norm(x @ (changed - weights).T) / np.linalg.norm(x @ weights.T))
 
 
 def outlier_channels(x: Floats, factor: float) -> NDArray[np.intp]:
     """The columns whose peak is more than `factor` times the median peak, in rising order."""
-    peaks = np.abs(x).max(axis=0)
+    peaks = np.abs(as_numpy(x)).max(axis=0)
     return np.flatnonzero(peaks > factor * np.median(peaks))
 
 
@@ -38,7 +42,7 @@ def smoothing_scales(x: Floats, weights: Floats, alpha: float = 0.5) -> Floats:
 
     A channel that is all zero on either side has nothing to balance, and gets 1.
     """
-    x_peak, w_peak = np.abs(x).max(axis=0), np.abs(weights).max(axis=0)
+    x_peak, w_peak = (np.abs(as_numpy(each)).max(axis=0) for each in (x, weights))
     live = (x_peak > 0) & (w_peak > 0)
     scales: Floats = np.ones_like(x_peak)
     scales[live] = x_peak[live] ** alpha / w_peak[live] ** (1 - alpha)

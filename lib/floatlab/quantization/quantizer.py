@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats, encode
+from floatlab.casting.arrays import as_numpy
 from floatlab.casting.inputs import read_numbers
 from floatlab.errors import InputError
 from floatlab.formats import FP32
@@ -21,7 +22,7 @@ def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
     """
     if not isinstance(scheme, Scheme):
         raise TypeError(f"expected a scheme such as fl.Q4_0 or fl.fp8_scheme(), not {scheme!r:.40}")
-    source = _Source(np.asarray(weights), scheme)
+    source = _Source(as_numpy(weights), scheme)
     rule, tiling = scheme.rule, source.tiling
     parts = scheme.layout.empty_parts(rule, tiling)
     codes = parts.codes.reshape(tiling.rows, -1)
