@@ -6,6 +6,7 @@ The judge sees nothing else of an answer, so the function may live in another pr
 import contextlib
 import inspect
 import io
+import pkgutil
 import traceback
 import warnings
 from abc import ABC, abstractmethod
@@ -15,6 +16,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,6 +59,16 @@ class Outcome:
         return self.error.partition(f"\n{IN_THE_LINE}")[0]
 
 
+@dataclass(frozen=True)
+class Harness:
+    """At the head of a case, it asks for `harness(answer, *rest)` in place of `answer(*rest)`.
+
+    It goes by name, so that only the answer's process imports it, and torch with it.
+    """
+
+    name: str
+
+
 class SharedCases(tuple[Arguments, ...]):
     """Cases that every answer will be given, so that it pays to prepare them only once."""
 
@@ -92,6 +104,27 @@ class Answer(ABC):
     def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
         """One outcome for each case."""
 
+    def within(self, harness: str) -> "Answer":
+        """This answer, called through the function that `harness` names as "module:function"."""
+        return _Harnessed(self, Harness(harness))
+
+
+@dataclass(frozen=True)
+class _Harnessed(Answer):
+    answer: Answer
+    harness: Harness
+
+    @property
+    def name(self) -> str:
+        return self.answer.name
+
+    @property
+    def cells(self) -> Sequence[str]:
+        return self.answer.cells
+
+    def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
+        return self.answer.call_cases([(self.harness, *case) for case in cases])
+
 
 def plain(value: object, depth: int = 0) -> Any:
     """`value` as None, bool, int, float, str, bytes, list, dict, array, format or `Other`.
@@ -120,6 +153,9 @@ def plain(value: object, depth: int = 0) -> Any:
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, dict) and depth < MAX_DEPTH:
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
+    if type(value).__name__ in ("Tensor", "Parameter") and depth < MAX_DEPTH:
+        # In grading, a variable that holds a tensor is a proxy for the one in the sandbox.
+        return plain(getattr(value, "tolist", lambda: Other("Tensor"))(), depth + 1)
     return Other(type(value).__name__)
 
 
@@ -143,10 +179,13 @@ def call_cases(function: Callable[..., object], cases: Sequence[Arguments]) -> l
 
 
 def _call(function: Callable[..., object], case: Arguments, output: io.StringIO) -> Outcome:
+    called = function
+    if case and isinstance(case[0], Harness):
+        called, case = partial(pkgutil.resolve_name(case[0].name), function), case[1:]
     arguments = [_copy(argument) for argument in case]
     value, error, error_type = None, "", ""
     try:
-        value = plain(function(*arguments))
+        value = plain(called(*arguments))
     except (Exception, SystemExit) as raised:
         error, error_type = _describe(raised, function), type(raised).__name__
     except KeyboardInterrupt as stop:

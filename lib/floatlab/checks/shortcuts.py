@@ -46,17 +46,20 @@ class Rules:
     """An answer may use Python's own library, NumPy, floatlab's standard formats and `allow`.
 
     `allow` holds names from floatlab, such as "round_to". `forbid` takes more away.
+    `packages` adds others to NumPy, such as "torch".
     """
 
     allow: Sequence[str] = ()
     forbid: Sequence[Shortcut] = (NARROW_FLOATS, RAW_BYTES)
+    packages: Sequence[str] = ()
 
     def __str__(self) -> str:
         """The rules as a task prints them."""
         allowed = ", ".join(f"`fl.{name}`" for name in self.allow)
         library = f"from floatlab, only {allowed}" if allowed else "no floatlab functions"
         forbidden = (f"no {shortcut.description}" for shortcut in self.forbid)
-        return "; ".join(["plain Python and NumPy", library, *forbidden]) + "."
+        *first, last = "plain Python", "NumPy", *self.packages
+        return "; ".join([f"{', '.join(first)} and {last}", library, *forbidden]) + "."
 
     def broken_by(self, name: str, cells: Sequence[str]) -> str | None:
         """The first thing ruled out that the function `name` uses, as a learner would write it."""
@@ -72,4 +75,5 @@ class Rules:
             return True
         if package == "floatlab":
             return not any(part in self.allow or part in FORMATS for part in path)
-        return package.isidentifier() and package not in {"numpy", *sys.stdlib_module_names}
+        known = {"numpy", *self.packages, *sys.stdlib_module_names}
+        return package.isidentifier() and package not in known

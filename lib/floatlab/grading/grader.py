@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from floatlab.errors import InputError
+from floatlab.extras import MissingExtra, extras_among, require
 from floatlab.grading.assignment import Assignment
 from floatlab.grading.notebook import Cell, term_of
 from floatlab.grading.rebuild import rebuild
@@ -16,7 +17,7 @@ from floatlab.grading.run import NotebookRun
 from floatlab.grading.scores import Scores, score
 from floatlab.sandbox.interface import Workers
 from floatlab.sandbox.session import Session
-from floatlab.sandbox.stops import TimedOut
+from floatlab.sandbox.stops import Stopped, TimedOut
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ class Grader:
 
     def __init__(self, assignment: Assignment, workers: Workers, seed: int = 0) -> None:
         self.assignment, self.workers, self.seed = assignment, workers, seed
-        self.modules = ["numpy.random"] + [
-            module for node in assignment.imports.values() for module in _modules(node)
-        ]
+        self.modules = ["numpy.random", *_imported(assignment)]
+        require_extras(assignment)
+        for package in extras_of(assignment):
+            self._try_import(package)
         # Tests may read the files beside the source, and must not be able to change them.
         self.test_folder = Path(tempfile.mkdtemp(dir=workers.folder), "files")
         shutil.copytree(assignment.source_folder, self.test_folder)
@@ -41,6 +43,19 @@ class Grader:
             run = self._run(assignment, assignment.solution)
             trials = ((run.cells[place].grade_id, trial) for place, trial in run.trials.items())
             self.failed_by_solution = {name: t.failure for name, t in trials if t.failure}
+
+    def _try_import(self, package: str) -> None:
+        """A package that is installed but broken must not cost any student a point."""
+        with Session(self.workers, None, self.modules) as session:
+            try:
+                shown = session.run_cell(f"import {package}", self.workers.limits.cell_seconds)
+            except Stopped as stopped:
+                shown = [["error", str(stopped)]]
+        if errors := [text for kind, text, *_ in shown if kind == "error"]:
+            raise MissingExtra(
+                f"{self.assignment.name} needs {package}, which is installed but does not load. "
+                f"Install it again. The error: {errors[0].splitlines()[0]}"
+            )
 
     def require_sound_tests(self) -> None:
         """Refuse an assignment whose own worked solution fails."""
@@ -104,8 +119,19 @@ def _needs_a_slow_scratch_cell(run: NotebookRun) -> bool:
     return bool(slow) and any(cell.role == "own" and cell.source in slow for cell in behind)
 
 
-def _modules(node: ast.Import | ast.ImportFrom) -> Iterator[str]:
-    if isinstance(node, ast.ImportFrom):
-        yield node.module or ""
-    else:
-        yield from (alias.name for alias in node.names)
+def extras_of(assignment: Assignment) -> list[str]:
+    """The packages that it imports and that floatlab does not install, such as torch."""
+    return extras_among(_imported(assignment))
+
+
+def require_extras(assignment: Assignment) -> None:
+    for package in extras_of(assignment):
+        require(package, assignment.name)
+
+
+def _imported(assignment: Assignment) -> Iterator[str]:
+    for node in assignment.imports.values():
+        if isinstance(node, ast.ImportFrom):
+            yield node.module or ""
+        else:
+            yield from (alias.name for alias in node.names)

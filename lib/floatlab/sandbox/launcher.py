@@ -63,20 +63,29 @@ class Launcher:
             "MALLOC_ARENA_MAX": "1",
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
+            "CUDA_VISIBLE_DEVICES": "",  # A GPU that the server had woken would fail in a fork.
+            "TORCHINDUCTOR_CACHE_DIR": str(self.folder),  # Or importing torch leaves one in /tmp.
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "NBGRADER_EXECUTION": "autograde",
         }
 
-    def start(self, files: Path | None, modules: Sequence[str]) -> Process:
+    def start(
+        self, files: Path | None, modules: Sequence[str], without_sample: bool = False
+    ) -> Process:
+        """A worker that is `without_sample` cannot read the library's sample of a real model."""
         scratch = new_scratch(self.folder, files)
-        return Process(self.limits, scratch, lambda: self._connect(scratch, modules))
+        return Process(
+            self.limits, scratch, lambda: self._connect(scratch, modules, without_sample)
+        )
 
-    def _connect(self, scratch: Path, modules: Sequence[str]) -> socket.socket:
+    def _connect(
+        self, scratch: Path, modules: Sequence[str], without_sample: bool
+    ) -> socket.socket:
         """A channel to a new worker. The server imports `modules` first, and keeps them."""
         ours, theirs = socket.socketpair()
         with theirs:
             if self._server:
-                request = json.dumps([str(scratch), *modules]).encode()
+                request = json.dumps([str(scratch), without_sample, *modules]).encode()
                 socket.send_fds(self._control, [request], [theirs.fileno()])
             else:
                 from floatlab.sandbox.worker import serve_alone

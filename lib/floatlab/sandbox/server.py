@@ -45,16 +45,20 @@ def main(control: socket.socket, folder: Path, isolation: str, limits: str, *hid
         message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
         if not message:
             return
-        scratch, *modules = json.loads(message)
+        scratch, without_sample, *modules = json.loads(message)
         import_ahead(modules)
         gc.freeze()  # Or a worker's first collection would copy every page of ours.
         if os.fork() == 0:
-            _become_worker(descriptors[0], Path(scratch), confinement, shell)
+            _become_worker(descriptors[0], Path(scratch), without_sample, confinement, shell)
         os.close(descriptors[0])
 
 
 def _become_worker(
-    descriptor: int, scratch: Path, confinement: Confinement | Exception, shell: GradingShell
+    descriptor: int,
+    scratch: Path,
+    without_sample: bool,
+    confinement: Confinement | Exception,
+    shell: GradingShell,
 ) -> NoReturn:
     try:
         channel = socket.socket(fileno=descriptor)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floatlab.errors import InputError
+from floatlab.extras import MissingExtra
 from floatlab.grading.files import disk_file
 from floatlab.grading.notebook import Cell, read_cells
 from floatlab.sandbox.limits import Limits
@@ -33,11 +34,15 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class Standing:
-    """One assignment. `problem` is set if its notebook is unusable."""
+    """One assignment. `problem` is set if it cannot be checked.
+
+    That is the notebook's fault, unless a package such as torch is missing.
+    """
 
     notebook: Path
     results: Sequence[CheckResult] = ()
     problem: str = ""
+    lacks_a_package: bool = False
 
     @property
     def points(self) -> float:
@@ -74,7 +79,8 @@ def standings(course: Path) -> Iterator[Standing]:
             try:
                 yield _standing(folder, workers, stack)
             except InputError as error:
-                yield Standing(folder / f"{folder.name}.ipynb", problem=str(error))
+                notebook = folder / f"{folder.name}.ipynb"
+                yield Standing(notebook, (), str(error), isinstance(error, MissingExtra))
 
 
 def _standing(

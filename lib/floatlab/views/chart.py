@@ -15,6 +15,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.casting import Floats
+from floatlab.casting.arrays import as_numpy
 from floatlab.errors import InputError
 from floatlab.views.layout import WIDTHS, Layout, Outline, Plot, lay_out
 from floatlab.views.pen import STYLES, Pen, Style
@@ -252,7 +253,7 @@ _UNIT = Axis("", 0, 1)
 
 def _rows(*values: ArrayLike) -> Floats:
     """The values broadcast against each other, each as one row."""
-    arrays = np.broadcast_arrays(*(np.asarray(each, float) for each in values))
+    arrays = np.broadcast_arrays(*(as_numpy(each, float) for each in values))
     return np.array([array.ravel() for array in arrays])
 
 

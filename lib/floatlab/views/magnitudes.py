@@ -9,6 +9,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from floatlab.casting import round_to, spacing
+from floatlab.casting.arrays import as_numpy
 from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 from floatlab.views import html
@@ -38,7 +39,7 @@ class Magnitudes:
     """The finite values that are not zero, sorted and binned once: a scale only slides them."""
 
     def __init__(self, values: ArrayLike) -> None:
-        sizes = np.abs(np.asarray(values, np.float64)).ravel()
+        sizes = np.abs(as_numpy(values, np.float64)).ravel()
         self.sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
         if not self.sizes.size:
             raise InputError("there is nothing to draw: every value is zero, infinite or NaN")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats
+from floatlab.casting.arrays import as_numpy
 from floatlab.models import sample
 from floatlab.quantization import Scheme, quantize, relative_error
 from floatlab.views import html
@@ -44,7 +45,7 @@ def share_zeroed(stored: Floats, exact: Floats) -> float:
 
 def scheme_table(tensor: ArrayLike, *schemes: Scheme) -> html.Shown:
     """What each scheme costs on `tensor`, and what it loses."""
-    exact, rows = np.asarray(tensor), []
+    exact, rows = as_numpy(tensor), []
     for scheme in schemes:
         q = quantize(exact, scheme)
         stored = q.dequantize()
