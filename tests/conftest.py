@@ -13,6 +13,9 @@ pytest.register_assert_rewrite("lesson_kit", "assignment_kit")
 
 put_on_path()  # nbgrader runs `alembic` by name
 
+# Lesson 15 then shows its recorded results. One of its tests checks those against the model.
+os.environ.setdefault("FLOATLAB_RECORDED", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

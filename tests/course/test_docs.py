@@ -41,7 +41,7 @@ def bring_downloads(folder):
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     used = {words[1] for words in commands(page)}
-    if used & {"release", "export"} and "init" not in used:  # the page starts inside a course
+    if used & {"release", "export", "quiz", "marks", "compose"} and "init" not in used:  # the page starts inside a course
         assert main(["init", "course", "--assignments", "01", "02"]) == 0
         monkeypatch.chdir("course")
         bring_downloads(tmp_path.cwd())
