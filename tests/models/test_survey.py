@@ -100,8 +100,6 @@ def test_a_result_answers_to_the_name_that_asked_for_it(tmp_path):
 def test_a_folder_of_shards_is_one_model(tmp_path):
     tensors = {"a": wide_range(50), "b": np.ones(70, ml_dtypes.float8_e4m3fn)}
     first, second = (tmp_path / f"model-0000{n}-of-00002.safetensors" for n in (1, 2))
-    index = tmp_path / "model.safetensors.index.json"
-    index.write_text("{}")
     (tmp_path / f"._{first.name}").write_text("left by macOS")
     whole = survey(saved(tmp_path, **tensors))
     assert survey(tmp_path).total("FP8") == whole.total("FP8")
@@ -113,8 +111,7 @@ def test_a_folder_of_shards_is_one_model(tmp_path):
     with pytest.raises(ValueError, match=r"two of the shards .* hold 'a'"):
         survey(tmp_path)
     save_file({"b": tensors["b"]}, second)
-    assert survey(tmp_path).total("FP8") == survey(index).total("FP8") == whole.total("FP8")
-    assert "FP8 already holds 1 of the tensors" in repr(survey(tmp_path))
+    assert survey(tmp_path).total("FP8") == whole.total("FP8")
 
     save_file(tensors, tmp_path / "model-00001-of-00003.safetensors")
     with pytest.raises(ValueError, match="more than one checkpoint"):

@@ -68,7 +68,7 @@ def test_a_damaged_byte_gives_a_message_or_a_readable_file(tmp_path):
                 assert str(path) in str(error)
                 refused += 1
             else:
-                assert all(t.read().shape == t.shape for t in tensors if t.storage is not None)
+                assert all(t.read().shape == t.shape for t in tensors if t.is_float)
     assert refused > 100
 
 
@@ -80,11 +80,11 @@ ENTRY = {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}
     [
         (b"", "is empty"),
         (pickle.dumps([1.0]), "a pickle"),
-        (b"PK\x03\x04" + bytes(40), "zip archive"),
+        (b"PK\x03\x04" + bytes(40), "cut short or damaged"),
         (b"GGUF" + bytes(40), "GGUF"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"<!DOCTYPE html><html>", "web page"),
-        (b"1.0,2.0,3.0,4.0\n", r"not a \.safetensors or \.npy file"),
+        (b"1.0,2.0,3.0,4.0\n", r"not a \.safetensors"),
         (b"abcdefgh{}", "would pass 100 MB"),
         (safetensors_bytes({"x": ENTRY | {"shape": [2]}}, bytes(4)), "wrong for F32"),
         (safetensors_bytes({"x": ENTRY | {"shape": [-1, -1]}}, bytes(4)), "impossible shape"),

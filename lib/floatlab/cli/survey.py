@@ -7,8 +7,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="a .safetensors or .npy file, a model's folder, or the id of a downloaded "
-        "Hugging Face model",
+        help="a .safetensors, .gguf, .npy or .npz file, a model's folder, or the id of a "
+        "downloaded Hugging Face model",
     )
     parser.add_argument(
         "--formats",

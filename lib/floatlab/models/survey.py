@@ -1,10 +1,11 @@
-"""What each format would lose of the tensors in a file."""
+"""What each format would lose of the tensors in a file or in memory."""
 
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,10 @@ from floatlab.errors import InputError
 from floatlab.formats import BF16, E4M3, E5M2, FORMATS, FP16, FloatFormat
 from floatlab.memory.amounts import preset_named
 from floatlab.memory.costs import Precision, tensor_bytes
+from floatlab.models.channels import with_output_axes
+from floatlab.models.checkpoint import PACKED, weights_of
 from floatlab.models.lookup import find_tensors
-from floatlab.models.tensors import Tensor
+from floatlab.models.tensors import Tensor, held_tensors
 from floatlab.quantization import (
     MXFP4,
     MXFP8,
@@ -79,22 +82,27 @@ class TensorSurvey:
 
 @dataclass(frozen=True)
 class Survey:
-    """`tensors[name].losses[format name]`. Integer and empty tensors are in `skipped`."""
+    """`tensors[name].losses[format name]`. `skipped` says what each other tensor is."""
 
-    path: Path
+    name: str
     tensors: dict[str, TensorSurvey] = field(repr=False)
-    skipped: list[Tensor] = field(repr=False)
+    skipped: dict[Tensor, str] = field(repr=False)
 
     @property
     def formats(self) -> list[str]:
         return list(next(iter(self.tensors.values())).losses)
+
+    @property
+    def distinct(self) -> list[TensorSurvey]:
+        """Each tensor once, though tied weights have two names."""
+        return [each for each in self.tensors.values() if each.tensor.same_as not in self.tensors]
 
     def total(self, name: str) -> Loss:
         """The loss to the format `name` over all the tensors, each counting by its size.
 
         Their errors are averaged as shares, so that one huge value cannot hide all the others.
         """
-        found = list(self.tensors.values())
+        found = self.distinct
         losses = [each.losses[name] for each in found]
         sizes = np.array([each.tensor.size for each in found], np.float64)
         refused = sum(bool(loss.refused) for loss in losses)
@@ -108,33 +116,53 @@ class Survey:
 
 
 def survey(
-    path: str | os.PathLike[str],
+    source: Any,
     formats: Iterable[Precision | str] | Precision | str = USUAL,
     only: str = "",
     progress: Callable[[Sequence[Tensor]], Iterable[Tensor]] = iter,
 ) -> Survey:
-    """Survey a file or a model's folder, or `only` the tensors whose names hold that text."""
+    """Survey the tensors of `source`, or `only` those whose names hold that text."""
     precisions = _by_name(formats)
-    wanted, skipped = float_tensors(path, only)
+    wanted, skipped = float_tensors(source, only)
     found = {tensor.name: survey_tensor(tensor, precisions) for tensor in progress(wanted)}
-    return Survey(Path(path), found, skipped)
+    return Survey(_name_of(source), found, skipped)
 
 
-def float_tensors(
-    path: str | os.PathLike[str], only: str = ""
-) -> tuple[list[Tensor], list[Tensor]]:
-    """The tensors that can be surveyed, of which there is at least one, and the rest."""
-    tensors = [tensor for name, tensor in find_tensors(path).items() if only in name]
-    wanted = [tensor for tensor in tensors if tensor.storage is not None and tensor.size]
-    skipped = [tensor for tensor in tensors if tensor.storage is None or not tensor.size]
-    if not wanted:
-        kinds = ", ".join(sorted({t.dtype if t.size else "empty" for t in skipped}))
+def float_tensors(source: Any, only: str = "") -> tuple[list[Tensor], dict[Tensor, str]]:
+    """The tensors to survey, of which there is at least one, and what each of the rest is."""
+    is_path = isinstance(source, str | os.PathLike)
+    tensors = find_tensors(source) if is_path else held_tensors(source)
+    weights, others = weights_of(tensors)
+    wanted = [with_output_axes(tensor, tensors) for tensor in weights if only in tensor.name]
+    skipped = {tensor: what for tensor, what in others.items() if only in tensor.name}
+    packed = PACKED in skipped.values()
+    if packed and not any(len(tensor.shape) > 1 for tensor in wanted):
         raise InputError(
-            f"{path} has no floating-point values to survey"
-            + (f" under a name with {only!r} in it" if only else "")
-            + (f" (its tensors are {kinds})" if kinds else "")
+            f"the weights of {_name_of(source)} are already quantized, into packed codes and "
+            "scales. Survey the checkpoint that it was made from"
         )
+    if not wanted:
+        raise InputError(_nothing_to_survey(_name_of(source), only, weights, skipped))
     return wanted, skipped
+
+
+def _name_of(source: Any) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source) if not Path(source).is_absolute() else Path(source).name
+    return f"this {type(source).__name__}"
+
+
+def _nothing_to_survey(
+    name: str, only: str, weights: list[Tensor], skipped: dict[Tensor, str]
+) -> str:
+    if weights and not skipped:
+        examples = ", ".join(f"{t.name!r:.80}" for t in weights[:: len(weights) // 3 + 1])
+        return f"no tensor of {name} has {only!r} in its name. They have names like {examples}"
+    kinds = f", only: {', '.join(sorted(set(skipped.values())))}" if skipped else ""
+    return (
+        f"{name} has no floating-point values to survey{kinds}. "
+        "Give a file of floats, an array or tensor of them, or a dict of those"
+    )
 
 
 def _by_name(formats: Iterable[Precision | str] | Precision | str) -> dict[str, Precision]:
@@ -153,22 +181,23 @@ def _by_name(formats: Iterable[Precision | str] | Precision | str) -> dict[str, 
 @np.errstate(all="ignore")
 def survey_tensor(tensor: Tensor, precisions: dict[str, Precision]) -> TensorSurvey:
     """Read one tensor, and try each format on it."""
-    values, counts = _tally(tensor)
-    not_finite = _zero_what_is_not_finite(values, counts)
+    stored = tensor.load()
+    values, counts = _tally(stored, tensor)
+    values, not_finite = finite(values, counts)
     largest = float(max(values.max(), -values.min()))
-    whole = values if counts is None else None
+    # Where a value's fate does not depend on its neighbours, once for each value is enough.
+    grouped = [p for p in precisions.values() if isinstance(p, Scheme) and p.group != "tensor"]
+    if grouped:
+        whole = tensor.as_rows(values if counts is None else finite(stored)[0])
+        values = whole if counts is None else values
+    del stored
     losses = Losses()
     for name, precision in precisions.items():
-        # Where a value's fate does not depend on its neighbours, once for each value is enough.
-        alone = isinstance(precision, FloatFormat) or precision.group == "tensor"
-        if not alone and whole is None:
-            whole = tensor.read()
-            _zero_what_is_not_finite(whole, None)
-        x, times = (values, counts) if alone or whole is None else (whole, None)
-        nbytes = tensor_bytes(tensor.shape, precision)
+        x, times = (whole, None) if precision in grouped else (values, counts)
+        nbytes = tensor_bytes(tensor.rows_shape, precision)
         try:
             over, under, moved, energy = _compare(x, times, precision, largest or 1.0)
-        except ValueError as error:
+        except InputError as error:
             losses[name] = Loss(math.nan, math.nan, math.nan, nbytes, str(error))
             continue
         error_share = math.sqrt(moved / (energy or 1.0))
@@ -176,25 +205,28 @@ def survey_tensor(tensor: Tensor, precisions: dict[str, Precision]) -> TensorSur
     return TensorSurvey(tensor, largest, not_finite, losses)
 
 
-def _tally(tensor: Tensor) -> tuple[Floats, Counts | None]:
+def _tally(stored: Floats, tensor: Tensor) -> tuple[Floats, Counts | None]:
     """A large tensor of 8 or 16 bits as distinct values with their counts. Any other, whole."""
-    assert tensor.storage is not None
-    width = tensor.storage.itemsize
-    if width > 2 or tensor.size < PIECE:
-        values = tensor.read()
-        return (values.astype(np.float64) if width > 8 else values), None
-    codes = tensor.raw().view(f"u{width}")
-    counts = np.zeros(256**width, np.intp)
-    for start in range(0, codes.size, 16 * PIECE):
-        counts += np.bincount(codes[start : start + 16 * PIECE], minlength=counts.size)
+    widened = tensor.is_fp8 or tensor.dtype in ("BF16", "bfloat16")
+    if tensor.size < PIECE or not (widened or stored.itemsize == 2):
+        return stored, None
+    # BF16 and FP8 are loaded as float32, of which they fill only the top half.
+    bits, shift = stored.ravel("K").view(f"u{stored.itemsize}"), 16 * widened
+    counts = np.zeros(2**16, np.intp)
+    for start in range(0, bits.size, 8 * PIECE):
+        counts += np.bincount(bits[start : start + 8 * PIECE] >> shift, minlength=counts.size)
     present = np.flatnonzero(counts)
-    return tensor.values_of(present.astype(codes.dtype).view(tensor.storage)), counts[present]
+    return (present << shift).astype(bits.dtype).view(stored.dtype), counts[present]
 
 
-def _zero_what_is_not_finite(values: Floats, counts: Counts | None) -> int:
-    bad = ~np.isfinite(values)
-    values[bad] = 0
-    return int(np.count_nonzero(bad) if counts is None else counts[bad].sum())
+def finite(stored: Floats, counts: Counts | None = None) -> tuple[Floats, int]:
+    """The values in float32 or float64 with 0 for NaN and infinity, and how many those were."""
+    values: Floats = stored.astype(np.float32 if stored.itemsize <= 4 else np.float64, copy=False)
+    good = np.isfinite(values)
+    if good.all():
+        return values, 0
+    bad = np.count_nonzero(~good) if counts is None else counts[~good].sum()
+    return np.where(good, values, 0), int(bad)  # a copy, since the array may be the caller's
 
 
 def _compare(x: Floats, counts: Counts | None, precision: Precision, unit: float) -> list[float]:

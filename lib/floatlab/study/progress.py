@@ -83,9 +83,12 @@ def _total(seen: Sequence[Standing]) -> str:
 
 
 def _next_step(seen: Sequence[Standing], course: Path, shown_from: Path | None = None) -> str:
-    standing = next((each for each in seen if each.to_do or each.problem), None)
-    if standing is None:
+    unfinished = [each for each in seen if each.to_do or each.problem]
+    if not unfinished:
         return "Every exercise passes. Well done."
+    standing = min(unfinished, key=lambda each: each.lacks_a_package)
+    if standing.lacks_a_package:
+        return f"Next: {standing.problem}"
 
     def shown(path: Path) -> Path:
         return Path(os.path.relpath(path, shown_from)) if shown_from else path

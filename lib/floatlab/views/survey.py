@@ -1,12 +1,13 @@
 """A survey as tables: one for each tensor, and one for the whole file."""
 
-import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
 from floatlab.memory.costs import Precision
 from floatlab.models import survey as measuring
+from floatlab.models.checkpoint import PACKED, SCALE
 from floatlab.models.survey import USUAL, Loss, Survey, TensorSurvey
 from floatlab.models.tensors import Tensor
 from floatlab.progress_bar import progress_bar
@@ -37,17 +38,19 @@ class ShownSurvey(Survey):
 
 
 def survey(
-    path: str | os.PathLike[str],
+    source: Any,
     formats: Iterable[Precision | str] | Precision | str = USUAL,
     only: str = "",
 ) -> ShownSurvey:
-    """What each format would lose of each tensor in a .safetensors or .npy file.
+    """What each format would lose of each tensor in a file or in memory.
 
-    `path` may also be a model's folder, or the id of a hub model that is already downloaded.
+    `source` is a .safetensors, .gguf, .npy or .npz file, a model's folder, or the id of a hub model
+    that is already downloaded. It may also be an array, a PyTorch tensor or model, or a mapping of
+    names to tensors, such as a state dict or captured activations. It is never changed.
     `formats` are formats, schemes or their names. `only` keeps the tensors whose names hold
     that text. The numbers are in `.tensors[name].losses[format]` and `.total(format)`.
     """
-    return ShownSurvey(**vars(measuring.survey(path, formats, only, _with_progress)))
+    return ShownSurvey(**vars(measuring.survey(source, formats, only, _with_progress)))
 
 
 def _with_progress(tensors: Sequence[Tensor]) -> Iterable[Tensor]:
@@ -77,11 +80,17 @@ def tensor_html(found: TensorSurvey) -> Markup:
 
 def heading(found: TensorSurvey) -> str:
     tensor = found.tensor
-    shape = " x ".join(map(str, tensor.shape)) or "scalar"
+    shape = _sides(tensor.shape)
+    if tensor.output_axes:
+        shape += f" (by output, {_sides(tensor.rows_shape)})"
     return (
         f"{_printable(tensor.name)}: {shape}, {tensor.dtype}, {in_bytes(tensor.nbytes)}, "
         f"largest magnitude {found.largest:.5g}"
     )
+
+
+def _sides(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape)) or "scalar"
 
 
 def percent(share: float) -> str:
@@ -127,20 +136,43 @@ def _harm(loss: Loss) -> tuple[bool, bool, float]:
 
 def _about(result: Survey) -> list[str]:
     """A title, then notes."""
+    tensors = [each.tensor for each in result.distinct]
+    values, size = sum(t.size for t in tensors), sum(t.nbytes for t in tensors)
+    name = _printable(result.name)
+    if PACKED in result.skipped.values():
+        name += ", without its quantized layers"
+    title = f"{name}: {_count(len(tensors), 'tensor')}, {_count(values, 'value')}, {in_bytes(size)}"
+    return [title, *_notes(result), LEGEND]
+
+
+def _notes(result: Survey) -> Iterable[str]:
     found = result.tensors.values()
-    values, size = sum(f.tensor.size for f in found), sum(f.tensor.nbytes for f in found)
-    tensors = f"{len(found):,} tensor{'s' * (len(found) > 1)}"
-    name = _printable(result.path.name or str(result.path))
-    lines = [f"{name}: {tensors}, {values:,} values, {in_bytes(size)}"]
-    if bad := sum(bool(each.not_finite) for each in found):
-        lines.append(f"NaN or infinity is already in {bad:,} of the tensors.")
-    if narrow := sum(each.tensor.dtype.startswith("F8") for each in found):
-        lines.append(f"FP8 already holds {narrow:,} of the tensors. Their scales were not applied.")
-    if result.skipped:
-        names = [f"{t.name} ({t.dtype if t.size else 'empty'})" for t in result.skipped[:3]]
-        more = f" and {len(result.skipped) - 3:,} more" * (len(result.skipped) > 3)
-        lines.append(f"Not surveyed: {_printable(', '.join(names))}{more}.")
-    return [*lines, LEGEND]
+    if packed := [t.name for t, what in result.skipped.items() if what == PACKED]:
+        yield (
+            f"Already quantized, and left out with their scales: {_some(packed)}.\n"
+            "To rank formats for those layers, survey the checkpoint that this one was made from."
+        )
+    if decoded := [f"{f.tensor.name} ({f.tensor.dtype})" for f in found if f.tensor.is_quantized]:
+        yield (
+            f"Already quantized, and decoded first: {_some(decoded)}.\n"
+            "Their errors are what a second rounding would add, which favours their own format."
+        )
+    if bad := [each.tensor.name for each in found if each.not_finite]:
+        yield f"NaN or infinity is already in {_some(bad)}."
+    if tied := [name for name, f in result.tensors.items() if f.tensor.same_as in result.tensors]:
+        yield f"Tied to an earlier tensor, and not counted again: {_some(tied)}."
+    said = (PACKED, SCALE) if packed else ()
+    if rest := [f"{t.name} ({what})" for t, what in result.skipped.items() if what not in said]:
+        yield f"Not surveyed: {_some(rest)}."
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return _printable(", ".join(names[:3])) + more
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _printable(name: str) -> str:
