@@ -1,6 +1,7 @@
 """floatlab grade ASSIGNMENT SUBMISSIONS"""
 
 import argparse
+import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -48,7 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     # Each core has a process of its own, and NumPy reads this when it is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from floatlab.classroom.container.engine import chosen_engine
     from floatlab.classroom.course import Course
+    from floatlab.sandbox.launcher import CAN_FORK
 
     if args.withdraw and not args.student:
         raise InputError("--withdraw needs the file, and --student ID")
@@ -58,7 +61,10 @@ def run(args: argparse.Namespace) -> None:
     if args.no_sandbox:
         course = dataclasses.replace(course, sandbox=False)
     name = course.find(args.assignment)
-    with course.launcher(args.submissions) as launcher:
+    in_container = course.sandbox and (chosen_engine() or not CAN_FORK)
+    with (
+        contextlib.nullcontext() if in_container else course.launcher(args.submissions) as launcher
+    ):
         # The sandbox warms up while these are imported.
         from floatlab.classroom.download import Download
         from floatlab.classroom.grade import grade_class

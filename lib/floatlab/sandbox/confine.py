@@ -1,8 +1,9 @@
 """Shutting a newly forked worker in, before it has seen any of a student's code. Linux only."""
 
 import contextlib
+import fcntl
+import itertools
 import os
-import pwd
 import resource
 import signal
 import site
@@ -19,6 +20,9 @@ from floatlab.sandbox.limits import FILE_BYTES, MB, OPEN_FILES, Isolation, Limit
 PR_SET_PDEATHSIG = 1
 SYSTEM = ("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache", "/dev/urandom")
 SHARED_DATA = ("/usr/share/zoneinfo", "/usr/share/fonts", "/etc/localtime")
+SAMPLE = Path(__file__).parents[1] / "models" / "data"
+FIRST_USER = 50_000  # Past any system's own, and inside the 65,536 that a rootless container has.
+WITHOUT_SAMPLE = FIRST_USER - 1  # A group.
 
 
 class Confinement:
@@ -27,18 +31,21 @@ class Confinement:
     def __init__(self, isolation: Isolation, limits: Limits, hidden: Sequence[Path]) -> None:
         self.isolation, self.limits = isolation, limits
         self.readable = list(readable_paths(_library_folders(), hidden))
+        self.readable_without_sample = list(readable_paths(_library_folders(), [*hidden, SAMPLE]))
         self.filter = b""
         # On a Windows drive under WSL2, a Landlock rule lasts only while its folder is open.
-        self._held_open = [os.open(path, os.O_PATH) for path, folder in self.readable if folder]
+        allowed = {*self.readable, *self.readable_without_sample}
+        self._held_open = [os.open(path, os.O_PATH) for path, folder in allowed if folder]
+        if isolation == "landlock":
+            import landlock  # noqa: F401
         if isolation != "none":
             # Imported here because a system without isolation may lack libseccomp too.
-            import landlock  # noqa: F401
-
             from floatlab.sandbox import syscalls
 
             self.filter = syscalls.compile_filter()
 
-    def apply(self, scratch: Path) -> None:
+    def apply(self, scratch: Path, without_sample: bool = False) -> None:
+        """`without_sample` also closes the model weights that come with floatlab."""
         with contextlib.suppress(OSError):  # If the machine runs out of memory, this goes first.
             Path("/proc/self/oom_score_adj").write_text("1000")
         memory = psutil.Process().memory_info().vms + int(self.limits.memory_mb * MB)
@@ -52,18 +59,18 @@ class Confinement:
         from floatlab.sandbox import syscalls
 
         if self.isolation == "landlock":
-            self._restrict_files(scratch)
+            self._restrict_files(scratch, without_sample)
             _try_access(scratch)
         else:
-            _become_nobody(scratch)
+            _become_a_new_user(scratch, without_sample)
         syscalls.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # A change of user would clear this.
         syscalls.load_filter(self.filter)
 
-    def _restrict_files(self, scratch: Path) -> None:
+    def _restrict_files(self, scratch: Path, without_sample: bool) -> None:
         from landlock import FSAccess, Ruleset
 
         rules = Ruleset()
-        for path, is_folder in self.readable:
+        for path, is_folder in self.readable_without_sample if without_sample else self.readable:
             rules.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR if is_folder else 0))
         rules.allow(os.devnull, rules=FSAccess.all_file())
         rules.allow(scratch)
@@ -90,14 +97,28 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _become_nobody(scratch: Path) -> None:
-    nobody = pwd.getpwnam("nobody")
+def prepare_for_users() -> None:
+    """Before "user" isolation, on a copy of floatlab that is there only for grading."""
+    os.chown(SAMPLE, 0, WITHOUT_SAMPLE)
+    SAMPLE.chmod(0o705)  # Open to everyone outside that group.
+
+
+def _become_a_new_user(scratch: Path, without_sample: bool) -> None:
+    """One that owns no other worker's folder, or workers could read and change each other's."""
     scratch.parent.chmod(0o711)
+    lock = os.open(scratch.parent, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    taken = set()
+    for other in scratch.parent.iterdir():
+        with contextlib.suppress(FileNotFoundError):  # Removed as we looked.
+            taken.add(other.stat().st_uid)
+    user = next(each for each in itertools.count(FIRST_USER) if each not in taken)
     for path in (scratch, *scratch.rglob("*")):
-        os.chown(path, nobody.pw_uid, nobody.pw_gid)
-    os.setgroups([])
-    os.setgid(nobody.pw_gid)
-    os.setuid(nobody.pw_uid)
+        os.chown(path, user, user)
+    os.close(lock)
+    os.setgroups([WITHOUT_SAMPLE] if without_sample else [])
+    os.setgid(user)
+    os.setuid(user)
 
 
 def _library_folders() -> list[Path]:

@@ -67,7 +67,7 @@ def _become_worker(
                 raise confinement
             os.dup2(1, 2)
             _close_all_but(descriptor)  # First, since a worker may have only a few files open.
-            confinement.apply(scratch)
+            confinement.apply(scratch, without_sample)
         except Exception as error:
             channel.sendall(wire.encode(["raised", [["OSError"], str(error)]], str))
         else:

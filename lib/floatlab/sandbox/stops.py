@@ -16,9 +16,11 @@ class Ended(Stopped):
 
 
 class NoIsolation(OSError):
-    def __init__(self, cause: str) -> None:
+    def __init__(
+        self, cause: str, remedy: str = "That takes Linux 5.13 or later, Landlock and libseccomp."
+    ) -> None:
         super().__init__(
-            f"students' code cannot be isolated here ({cause}). That takes Linux 5.13 or later "
-            "with Landlock and libseccomp: grade under WSL2, in a Linux container, on JupyterHub "
-            "or on Gradescope. For work that you trust, pass --no-sandbox."
+            f"students' code cannot be isolated here ({cause}). {remedy} "
+            "For work that you trust, pass --no-sandbox."
         )
+        self.cause = cause

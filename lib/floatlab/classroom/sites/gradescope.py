@@ -1,21 +1,18 @@
 """A Gradescope autograder: the zip that an instructor uploads, and what it runs there."""
 
-import dataclasses
 import json
 import os
 import sys
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import floatlab
-from floatlab.grading.assignment import Assignment
+from floatlab.classroom import bundle
 from floatlab.grading.choice import StudentFile, choose
 from floatlab.grading.files import folder_files
-from floatlab.grading.grader import Grader
+from floatlab.grading.grader import Grader, extras_of
 from floatlab.grading.notebook import read_cells
 from floatlab.sandbox.launcher import working_launcher
-from floatlab.sandbox.limits import Isolation, Limits
+from floatlab.sandbox.limits import Isolation
 from floatlab.storage import write_whole, write_zip
 
 if TYPE_CHECKING:
@@ -23,6 +20,7 @@ if TYPE_CHECKING:
 
 CONTAINER_MB = 768  # Unless the instructor chooses a larger one.
 GRADERS_OWN_MB = 250
+EXTRAS_MB = 300  # What torch takes, in the server that workers are forked from.
 
 # Gradescope unpacks the zip into /autograder/source, and copies run_autograder to /autograder.
 SETUP = """\
@@ -41,7 +39,8 @@ if ! command -v uv > /dev/null; then
 fi
 export UV_PYTHON_INSTALL_DIR="$root/python"
 uv venv --python {python} "$root/venv"
-uv pip install --python "$root/venv" --requirement "$root/source/requirements.txt"
+# An assignment that imports torch gets its CPU build. PyPI's brings gigabytes of CUDA.
+uv pip install --python "$root/venv" --torch-backend cpu -r "$root/source/requirements.txt"
 
 # Students' code may read the library, so it moves out of the folder that holds the solutions.
 packages="$("$root/venv/bin/python" -c 'import site; print(site.getsitepackages()[0])')"
@@ -64,31 +63,20 @@ def build_autograder(course: "Course", name: str, out: Path) -> list[str]:
 
     with course.locked(), solution_check(course) as check:
         assignment = prepare(course, name, check)
-        settings = {
-            "assignment": name,
-            "notebook": assignment.release_path.name,
-            "seed": course.seed(name),
-            "limits": dataclasses.asdict(course.limits),
-            "whole": {cell.grade_id: cell.with_hidden_parts for cell in assignment.cells},
-        }
         # The same NumPy draws the same cases as `floatlab grade` does.
-        needed = [*requirements(), f"numpy=={metadata.version('numpy')}", ""]
+        imported = ["numpy", *bundle.imported_packages(assignment, ["numpy"])]
+        needed = [*requirements(), *map(bundle.pinned, imported), ""]
         contents = {
             "setup.sh": SETUP.format(python="{}.{}".format(*sys.version_info)).encode(),
             "run_autograder": RUN.encode(),
-            "autograder.json": json.dumps(settings, indent=1).encode(),
             "requirements.txt": "\n".join(needed).encode(),
+            **bundle.library_files(),
+            **bundle.assignment_files(assignment, course.seed(name), course.limits),
         }
-        for place, folder in [
-            ("floatlab", Path(floatlab.__file__).parent),
-            (f"solutions/{name}", assignment.source_folder),
-            (f"exercises/{name}", assignment.release_folder),
-        ]:
-            files = (file for file in folder_files(folder) if not file.is_folder)
-            contents |= {f"{place}/{file.path}": file.read() for file in files}
         write_zip(out, contents)
     advice = ["Upload it under Configure Autograder. It is not for students."]
-    if (memory := course.limits.memory_mb + GRADERS_OWN_MB) > CONTAINER_MB:
+    memory = course.limits.memory_mb + GRADERS_OWN_MB + EXTRAS_MB * len(extras_of(assignment))
+    if memory > CONTAINER_MB:
         advice.append(
             f"Under Autograder Settings choose at least {memory:g} MB of memory, or lower "
             f"memory_mb in floatlab.toml. The usual {CONTAINER_MB} MB is too little."
@@ -102,12 +90,9 @@ def run_autograder(root: Path, isolations: tuple[Isolation, ...], rehearse: bool
     results.mkdir(exist_ok=True)
     for private in (source, results):
         private.chmod(0o700)
-    settings = json.loads((source / "autograder.json").read_bytes())
-    place = Path(settings["assignment"], settings["notebook"])
-    notebooks = source / "exercises" / place, source / "solutions" / place
-    assignment = Assignment.load(*notebooks, settings["whole"])
-    with working_launcher(isolations, Limits(**settings["limits"]), [source, results]) as launcher:
-        grader = Grader(assignment, launcher, settings["seed"])
+    assignment, seed, limits = bundle.read_assignment(source)
+    with working_launcher(isolations, limits, [source, results]) as launcher:
+        grader = Grader(assignment, launcher, seed)
         grader.require_sound_tests()  # Gradescope then reports an error, and gives no score.
         if not rehearse:
             report = _grade(grader, root / "submission") | {"output_format": "text"}
@@ -145,6 +130,10 @@ def _grade(grader: Grader, folder: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    # Gradescope's container may lack Landlock, but there we are root and can become nobody.
-    ways: tuple[Isolation, ...] = ("landlock", "user") if os.geteuid() == 0 else ("landlock",)
+    from floatlab.sandbox.confine import prepare_for_users
+
+    ways: tuple[Isolation, ...] = ("landlock",)
+    if os.geteuid() == 0:  # Gradescope's container may lack Landlock, but root can change its user.
+        prepare_for_users()
+        ways += ("user",)
     run_autograder(Path(sys.argv[1]), ways, rehearse="--rehearse" in sys.argv)
