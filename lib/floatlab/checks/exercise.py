@@ -92,6 +92,10 @@ class Exercise(Task):
     checks one part or all. Within a part the simplest come first, because the first that fails
     is the one shown. `note(value, *arguments)` is shown beside a result, usually its bits.
 
+    `harness` names a function, as "module:function", that is called with the answer and a case, in
+    the answer's process. It builds what cannot travel, such as a model, and returns what it saw.
+    The reference and the mistakes then say what it should see.
+
     The rest serves the diagnosis. `results` names the items of a result that is a tuple, each with
     its rule in a sentence. `length_varies` is for a list whose length the learner works out.
     """
@@ -99,6 +103,7 @@ class Exercise(Task):
     cases: Callable[[np.random.Generator], Cases]
     rules: Rules = field(default_factory=Rules)
     note: Callable[..., str] | None = None
+    harness: str = ""
     results: Mapping[str, str] = field(default_factory=dict)
     length_varies: bool = False
     traits: Sequence[Trait] = ()

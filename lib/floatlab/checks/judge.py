@@ -25,6 +25,8 @@ def judge_function(exercise: Exercise, answer: object, part: str | None, seed: i
         return verdict(f"give the function itself, without calling it. This is {given}.")
     if shortcut := exercise.rules.broken_by(answer.name, answer.cells):
         return verdict(report.shortcut(exercise, shortcut), mistake="a shortcut that is ruled out")
+    if exercise.harness:
+        answer = answer.within(exercise.harness)
     try:
         outcomes = answer.call_cases(checked.cases)
     except Unfinished as stopped:
