@@ -3,6 +3,8 @@
 import math
 from fractions import Fraction
 
+import ml_dtypes
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ import floatlab as fl
 import oracle
 from floatlab.cli import main
 from floatlab.formats import FORMATS
+from floatlab.views.decoded import explain_code
 from floatlab.views.text import bit_string, number
 
 
@@ -48,6 +51,13 @@ def test_negative_zero_and_nan():
         ("0^-1", "divides by zero"),
         ("9^99999999", "far beyond"),
         ("1e99999999", "far beyond"),
+        ("1e99999999^0", "far beyond"),
+        ("0x1p99999999", "far beyond"),
+        pytest.param("*".join(["9e4990"] * 280), "far beyond", id="a long product"),
+        pytest.param("/".join(["9e4990"] * 280), "far beyond", id="a long quotient"),
+        pytest.param("+".join(f"1/{n}^999" for n in range(101, 200)), "far", id="a long sum"),
+        ("0x10", "looks like a code"),
+        ("0x1.8e-3", "cannot read"),
         ("1" * 5000, "too long"),
         ("1 000", "cannot read"),
         ("print(1)", "cannot read"),
@@ -103,3 +113,47 @@ def test_show_works_one_format_and_reports_bad_input(capsys):
     assert "0x2E66" in capsys.readouterr().out
     assert main(["show", "0.1", "--format", "fp17"]) == main(["show", "ten"]) == 1
     assert "no format called 'fp17'" in capsys.readouterr().err
+
+
+@given(st.floats(allow_nan=False))
+def test_a_hexadecimal_float_reads_as_python_writes_it(x):
+    assert fl.parse_number(x.hex()) == fl.parse_number(x.hex().upper()) == x
+
+
+def test_a_hexadecimal_float_is_not_rounded_to_float64_first(capsys):
+    assert main(["show", "0x1.01000000000000001p0", "--format", "bf16"]) == 0
+    assert "which is 1.0078125." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "typed", ["0xC680", "0Xc6_80", "0b1_10001_1010000000", "1 10001 1010000000"]
+)
+def test_show_decodes_a_code(typed, capsys):
+    assert main(["show", *typed.split(), "--format", "fp16"]) == 0
+    assert capsys.readouterr().out.splitlines()[-1] == "1 10001 1010000000 is -6.5."
+
+
+@pytest.mark.parametrize(
+    ("fmt", "peer"),
+    [
+        (fl.E4M3, ml_dtypes.float8_e4m3fn),
+        (fl.E5M2, ml_dtypes.float8_e5m2),
+        (fl.E4M3FNUZ, ml_dtypes.float8_e4m3fnuz),
+        (fl.E2M1, ml_dtypes.float4_e2m1fn),
+        (fl.E8M0, ml_dtypes.float8_e8m0fnu),
+    ],
+)
+def test_the_factors_of_every_decoded_code_multiply_to_its_value(fmt, peer):
+    for code, value in enumerate(np.arange(2**fmt.bits, dtype=np.uint8).view(peer).tolist()):
+        *_, step, last = explain_code(code, fmt).splitlines()
+        assert last.endswith(f" is {number(value, 30)}.")
+        if math.isfinite(value):
+            assert fl.parse_number(step.partition("Value. ")[2].partition(" = ")[0]) == value
+
+
+def test_a_code_without_a_format_is_shown_in_those_of_its_width(capsys):
+    assert main(["show", "0xC680"]) == main(["show", "0x00000000"]) == 0
+    rows = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
+    assert rows[1:3] + rows[4:] == [["FP16", "-6.5"], ["BF16", "-16384"], ["FP32", "0"]]
+    assert main(["show", "0xC680", "--format", "e4m3"]) == main(["show", "0x1" + "0" * 16]) == 1
+    assert "needs 16 bits" in capsys.readouterr().err

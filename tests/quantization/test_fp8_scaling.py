@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import floatlab as fl
+from floatlab.checks.assignments.fp8_scaling import delayed_scales
 from floatlab.scaling.fp8 import DelayedScaling, amax, amax_multiplier, scaled_round_trip
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -45,17 +46,37 @@ def test_a_spike_is_clipped_once_and_remembered_for_1024_steps():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({}, [1, 448, 224, 224, 224, 224, 448, 448, 448, 112]),
-        ({"margin": 1}, [1, 224, 112, 112, 112, 112, 224, 224, 224, 56]),
+        ({}, [1, 448, 224, 224, 224, 224, 448, 448, 112, 112]),
+        ({"margin": 1}, [1, 224, 112, 112, 112, 112, 224, 224, 56, 56]),
         ({"algorithm": "most_recent"}, [1, 448, 224, 224, 224, 896, 448, 448, 112, 224]),
     ],
 )
-def test_zero_and_non_finite_amaxes_keep_the_old_multiplier(options, expected):
+def test_histories_with_zero_infinity_and_nan(options, expected):
     scaler, seen = DelayedScaling(history_length=2, **options), []
     for value in [0, 1, 2, 0, math.inf, 0.5, 1, math.nan, 4, 2]:
         scaler.update(value)
         seen.append(scaler.multiplier)
     assert seen == expected
+
+
+def test_a_nan_stays_in_the_tensor_and_out_of_the_scale():
+    assert (amax([[math.nan, -3], [1, 2]]), amax([math.nan]), amax([])) == (3, 0, 0)
+    scaler = DelayedScaling()
+    assert np.isnan(scaler.step([math.nan, 1.75])).tolist() == [True, False]
+    assert scaler.multiplier == 256
+    scaler.update(math.nan)
+    scaler.step([7.0])
+    assert scaler.multiplier == 64
+
+
+def test_the_assignments_rule_is_the_librarys():
+    rng = np.random.default_rng(0)
+    amaxes = rng.choice([0, 0.5, 3, 7, 900, math.inf], 200).tolist()
+    scaler, scales = DelayedScaling(fl.E4M3, 3, 1), []
+    for value in amaxes:
+        scales.append(scaler.scale)
+        scaler.update(value)
+    assert scales == pytest.approx(delayed_scales(amaxes, fl.E4M3, 3, 1), 1e-6)
 
 
 @pytest.mark.parametrize("option", [{"history_length": 0}, {"margin": -1}, {"algorithm": "mean"}])

@@ -158,3 +158,11 @@ def test_progress_without_a_course_folder_lists_the_checks_that_have_run(tmp_pat
             fl.check(name, answer)
     shown = repr(fl.progress())
     assert "✓ binary_number" in shown and "✗ split_code" in shown and "1 of the 2" in shown
+
+
+@pytest.mark.parametrize("port", ["99999", "-1", "http"])
+def test_an_impossible_port_is_refused_before_anything_is_copied(tmp_path, capsys, port):
+    with pytest.raises(SystemExit):
+        main(["start", str(tmp_path / "course"), "--port", port])
+    assert "65535" in capsys.readouterr().err
+    assert not (tmp_path / "course").exists()

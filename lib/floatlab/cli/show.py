@@ -9,16 +9,24 @@ from floatlab.formats import FORMATS, format_named
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     # Left alone, argparse would take -1/3, -1e-8 and -inf for options.
     parser._negative_number_matcher = re.compile(r"-(\d|\.|inf|nan)", re.IGNORECASE)
-    parser.add_argument("number", nargs="+", help="such as 0.1, 1/3, 2^-24, 1e-8, inf or nan")
-    parser.add_argument("--format", help="work through the conversion to this one format")
+    parser.add_argument(
+        "number",
+        nargs="+",
+        help="such as 0.1, 1/3, 2^-24, 1e-8, 0x1.8p-3, inf or nan, "
+        "or a code to decode, such as 0xC680 or 0b0_0111_100",
+    )
+    parser.add_argument("--format", help="work through the conversion for this one format")
 
 
 def run(args: argparse.Namespace) -> None:
-    from floatlab.parsing import parse_number
+    from floatlab.parsing import parse_code, parse_number
+    from floatlab.views.decoded import code_in_each_format, explain_code
     from floatlab.views.worked import explain, in_each_format
 
-    text = " ".join(args.number)
-    if args.format:
-        print(explain(text, format_named(args.format)))
+    text, formats = " ".join(args.number), list(FORMATS.values())
+    fmt = format_named(args.format) if args.format else None
+    if typed := parse_code(text, fmt):
+        code, bits = typed
+        print(explain_code(code, fmt) if fmt else code_in_each_format(code, bits, formats))
     else:
-        print(in_each_format(parse_number(text), list(FORMATS.values())))
+        print(explain(text, fmt) if fmt else in_each_format(parse_number(text), formats))

@@ -12,9 +12,17 @@ from floatlab.study.update import update_course
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = f"where your copy goes (default: {DEFAULT_FOLDER}, or the copy that you are in)"
     parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help=about)
-    parser.add_argument("--port", type=int, help="the port for JupyterLab")
+    parser.add_argument("--port", type=_port, help="the port for JupyterLab")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and len(text) <= 5 and int(text) <= 65535):
+        raise argparse.ArgumentTypeError(
+            f"a port is a whole number up to 65535, not {text!r:.40}: try 8888, or leave it out"
+        )
+    return int(text)
 
 
 def run(args: argparse.Namespace) -> None:

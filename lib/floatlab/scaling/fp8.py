@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats, round_to
+from floatlab.casting.arrays import as_numpy
 from floatlab.errors import InputError
 from floatlab.formats import E4M3, FP32, FloatFormat, whole_number
 
 
 def amax(x: ArrayLike) -> float:
-    """The largest magnitude in `x`: NaN if it holds one, and 0 if it is empty."""
-    return float(np.abs(np.asarray(x, np.float64)).max(initial=0))
+    """The largest magnitude in `x`, or 0 if it has none. Like CUDA's `fmaxf`, it skips NaNs."""
+    return float(np.fmax.reduce(np.abs(as_numpy(x, np.float64)), axis=None, initial=0))
 
 
 @np.errstate(over="ignore", under="ignore")
@@ -39,7 +40,7 @@ def amax_multiplier(
 @np.errstate(over="ignore", under="ignore")
 def scaled_round_trip(x: ArrayLike, multiplier: float, fmt: FloatFormat = E4M3) -> Floats:
     """Multiply, cast with saturation, and undo the multiplication, all in float32."""
-    stored = round_to(np.asarray(x, np.float32) * np.float32(multiplier), fmt, saturate=True)
+    stored = round_to(as_numpy(x, np.float32) * np.float32(multiplier), fmt, saturate=True)
     return np.asarray(stored * (1 / np.float32(multiplier)))
 
 
@@ -48,7 +49,7 @@ class DelayedScaling:
 
     The multiplier starts at 1. After each step it is recomputed from the largest amax of the
     last `history_length` steps, or from the latest alone with `algorithm="most_recent"`.
-    While an infinite or NaN amax counts as the largest, the multiplier does not move.
+    A NaN is passed over. An infinity is not: while it is the largest, the multiplier stays put.
     """
 
     def __init__(
@@ -72,8 +73,8 @@ class DelayedScaling:
 
     def update(self, latest_amax: float) -> None:
         """Record one step's amax, and choose the multiplier for the next step."""
-        self.history.append(latest_amax)
-        chosen = amax(self.history) if self.algorithm == "max" else latest_amax
+        self.history.append(float(as_numpy(latest_amax)))
+        chosen = amax(self.history) if self.algorithm == "max" else self.history[-1]
         self.multiplier = amax_multiplier(chosen, self.fmt, self.margin, self.multiplier)
 
     def step(self, x: ArrayLike) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.casting import round_to
+from floatlab.casting.arrays import as_numpy
 from floatlab.errors import InputError
 from floatlab.formats import FP32, whole_number
 
@@ -16,7 +17,7 @@ FP16_OVERFLOW = 65520  # a scaled gradient of this size or more rounds to infini
 @np.errstate(all="ignore")
 def unscale(gradients: ArrayLike, scale: float) -> NDArray[np.float32]:
     """Scaled gradients back at their true size. They are widened first, or they would vanish."""
-    return np.asarray(gradients, np.float32) * np.float32(1 / np.float64(scale))
+    return as_numpy(gradients, np.float32) * np.float32(1 / np.float64(scale))
 
 
 @dataclass(frozen=True)

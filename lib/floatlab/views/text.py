@@ -30,6 +30,11 @@ def code_literal(code: int, fmt: FloatFormat | None) -> str:
     return "0b" + bit_string(code, fmt).replace(" ", "_")
 
 
+def hexadecimal(code: int, bits: int) -> str:
+    """A code of that many bits, with its leading zeros, as in 0x03FF."""
+    return f"0x{code:0{math.ceil(bits / 4)}X}"
+
+
 def bits_of(value: float, fmt: FloatFormat) -> str:
     """The bits of a value that `fmt` holds exactly, or a remark that it does not."""
     code = encode(value, fmt)

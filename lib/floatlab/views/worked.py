@@ -12,7 +12,7 @@ from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 from floatlab.parsing import parse_number
 from floatlab.views import html
-from floatlab.views.text import bit_string, field_bits, number, power
+from floatlab.views.text import bit_string, field_bits, hexadecimal, number, power
 
 Exact = Fraction | float  # a float only for infinity, NaN and -0
 TWO = Fraction(2)
@@ -25,7 +25,7 @@ def explain(x: Number | str, fmt: FloatFormat, mode: Mode = "nearest_even") -> h
     steps = list(_steps(value, fmt, mode, code))
     title = f"{number(value)} in {fmt.name}"
     stored = decode(code, fmt)
-    result = f" = 0x{code:0{math.ceil(fmt.bits / 4)}X}, which is {number(stored, 30)}."
+    result = f" = {hexadecimal(code, fmt.bits)}, which is {number(stored, 30)}."
     error = f" The error is {error_text(value, stored)}." if stored != value == value else ""
     error = error if math.isfinite(stored) else ""
 
