@@ -46,7 +46,7 @@ def test_a_lesson_has_many_names(name):
     assert fl.practice(name).lessons == [2]
 
 
-@pytest.mark.parametrize("name", [0, 13, "", "b", "biass", None, [1, 2]])
+@pytest.mark.parametrize("name", [0, 16, "", "b", "biass", None, [1, 2]])
 def test_any_other_name_is_refused(name):
     with pytest.raises(InputError):
         fl.practice(name)

@@ -30,7 +30,8 @@ def _added(a: Rational, b: Rational) -> str:
 
 
 def one_product(draw: Draw) -> Problem:
-    a, b = draw.choice([9, 11, 13, 15]), Fraction(draw.choice([3, 5, 7]), draw.choice([1, 2]))
+    a = draw.choice([9, 11, 13, 15]) * draw.choice([1, 2])
+    b = Fraction(draw.choice([3, 5, 7]), draw.choice([1, 2, 4]))
     return Problem(
         text=f"{paper.with_fraction_bits(E4M3)} holds both **{a}** and **{num(b)}**. What is their "
         "product in E4M3?",

@@ -111,9 +111,12 @@ def counter_stops(draw: Draw) -> Problem:
 
 
 def largest_value(draw: Draw) -> Problem:
-    exponent_bits = draw.integer(3, 4)
-    top_field, exponent = 2**exponent_bits - 2, draw.integer(2, 5) + 2 * (exponent_bits - 3)
-    fmt = FloatFormat(exponent_bits, draw.integer(2, 4), top_field - exponent)
+    exponent_bits = draw.integer(3, 5)
+    top_field, exponent = (
+        2**exponent_bits - 2,
+        draw.integer(exponent_bits - 1, 3 * exponent_bits - 4),
+    )
+    fmt = FloatFormat(exponent_bits, draw.integer(2, 5), top_field - exponent)
     end, step = two(exponent + 1), two(exponent - fmt.fraction_bits)
     return Problem(
         text=f"{paper.invented(fmt)} What is its largest finite value?",
@@ -173,7 +176,8 @@ def smallest_normal(draw: Draw) -> Problem:
 
 
 def choose_bias(draw: Draw) -> Problem:
-    bottom = draw.choice([6, 7, 9, 10, 12, 15, 20, 25, 30, 40, 50, 60, 100, 200, 300, 500, 1000])
+    below = 2 ** draw.integer(3, 10)
+    bottom = draw.integer(below + 1, 2 * below - 1)
     exponent = paper.power_of(Fraction(1, bottom))
     return Problem(
         text="You are designing an IEEE-style format, whose normal values must reach down to "

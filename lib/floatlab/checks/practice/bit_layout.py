@@ -43,7 +43,7 @@ def read_binary(draw: Draw) -> Problem:
 
 
 def write_binary(draw: Draw) -> Problem:
-    x = Fraction(draw.choice([n for n in range(5, 100, 5) if n % 25]), 100)
+    x = Fraction(draw.choice([n for n in range(4, 98) if n % 25]), 100)
     bits, doublings, kept = "", [], x
     for _ in range(5):
         bit, rest = divmod(2 * kept, 1)

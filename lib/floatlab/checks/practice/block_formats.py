@@ -122,7 +122,7 @@ def mxfp4_round_trip(draw: Draw) -> Problem:
 
 
 def clipped_amax(draw: Draw) -> Problem:
-    scale, element = two(draw.integer(-2, 4)), Fraction(draw.choice([64, 68, 72, 76]), 10)
+    scale, element = two(draw.integer(-2, 5)), Fraction(draw.integer(31, 39), 5)
     amax, lost = element * scale, (element - 6) * scale
     return Problem(
         text=f"The largest weight of an MXFP4 block is **{num(amax)}**. How much smaller is it "
@@ -194,7 +194,7 @@ def block_bytes(draw: Draw) -> Problem:
             ("Q4_0", 4, 32, "FP16", 2),
         ]
     )
-    count = 64 * draw.choice([2, 3, 4, 5, 10, 20])
+    count = 64 * draw.integer(2, 20)
     blocks, elements = count // size, count * bits // 8
     total = elements + blocks * scale_bytes
     return Problem(

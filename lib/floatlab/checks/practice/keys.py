@@ -41,7 +41,8 @@ class NumberKey:
             return "Give a whole number."
         if self.digits:
             return f"Give at least {self.digits} significant digits{unit}."
-        return f"Give it exactly{unit}." + ("" if unit else " Forms such as 3/8 and 2^-7 are fine.")
+        forms = "" if unit else " Forms such as 3/8 and 5 * 2^-7 are fine."
+        return f"Give it exactly{unit}.{forms}"
 
     def read(self, text: str) -> Fraction | float:
         given = typed.read_number(text, self.unit)

@@ -85,7 +85,7 @@ def scale_round_trip(draw: Draw) -> Problem:
 
 
 def largest_scale(draw: Draw) -> Problem:
-    gradient = Fraction(draw.choice([3, 5, 6, 7, 9, 12, 15, 20, 25, 30]), draw.choice([1, 10]))
+    gradient = Fraction(draw.integer(3, 60), draw.choice([1, 10]))
     scale = two(paper.power_of(65520 / gradient))
     return Problem(
         text=f"The largest gradient is **{num(gradient)}**, and FP16 overflows at 65520. What is "
@@ -165,7 +165,10 @@ def follow_scaler(draw: Draw) -> Problem:
 
 
 def steps_skipped(draw: Draw) -> Problem:
-    start, ceiling = 2 ** draw.integer(15, 17), draw.choice([300, 700, 1500, 3000, 5000, 12000])
+    start, ceiling = (
+        2 ** draw.integer(15, 17),
+        draw.integer(2, 9) * draw.choice([50, 100, 300, 1000]),
+    )
     count = paper.power_of(start) - paper.power_of(ceiling)
     return Problem(
         text=f"A dynamic scaler starts at **{start}**. The gradients overflow at any scale above "

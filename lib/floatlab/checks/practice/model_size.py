@@ -44,9 +44,9 @@ def weights_size(draw: Draw) -> Problem:
 
 
 def layer_parameters(draw: Draw) -> Problem:
-    heads, head_size = draw.choice([4, 8]), draw.choice([5, 10, 25])
+    heads, head_size = draw.choice([4, 6, 8, 10]), draw.choice([5, 10, 20, 25, 50])
     kv_heads, width = draw.integer(1, 2), heads * head_size
-    mlp = width * draw.integer(3, 4)
+    mlp = width * draw.integer(2, 4)
     square, narrow, wide = width * width, kv_heads * head_size * width, width * mlp
     total = 2 * square + 2 * narrow + 3 * wide
     return Problem(

@@ -14,7 +14,7 @@ FP16_OVERFLOW = 65520
 
 
 def overflow_threshold(draw: Draw) -> Problem:
-    bits, exponent = draw.integer(2, 5), draw.integer(5, 11)
+    bits, exponent = draw.integer(2, 6), draw.integer(6, 14)
     end, step = two(exponent + 1), two(exponent - bits)
     largest = end - step
     return Problem(

@@ -10,7 +10,7 @@ from floatlab.views.text import power
 
 
 def perplexity(draw: Draw) -> Problem:
-    mean, tokens = draw.integer(3, 5), draw.integer(3, 4)
+    mean, tokens = draw.integer(3, 8), draw.integer(3, 4)
     below, near = draw.integer(1, 2), draw.integer(-1, 1)
     powers = [mean - below, mean + below + near + 1, mean - near - 1, mean][:tokens]
     odds = [2**each for each in powers]

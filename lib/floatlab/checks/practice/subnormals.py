@@ -27,8 +27,7 @@ def decode_subnormal(draw: Draw) -> Problem:
     value = count * two(exponent)
     code = f"{sign} {'0' * fmt.exponent_bits} {fraction:0{fmt.fraction_bits}b}"
     return Problem(
-        text=f"In {paper.described(fmt)}, what is the value of `{code}`? "
-        "You may leave it in a form such as 5 * 2^-30.",
+        text=f"In {paper.described(fmt)}, what is the value of `{code}`?",
         answer=NumberKey(value),
         mistakes=[
             WrongAnswer(
@@ -89,7 +88,7 @@ def round_tiny(draw: Draw) -> Problem:
     other = paper.other_neighbour(count * step, fmt)
     return Problem(
         text=f"What value does {paper.described(fmt)} store for **{odd} × "
-        f"{power(exponent - finer)}**? You may leave it in a form such as 5 * 2^-30.",
+        f"{power(exponent - finer)}**?",
         answer=NumberKey(round(count) * step),
         mistakes=[
             WrongAnswer(
@@ -121,10 +120,10 @@ def round_tiny(draw: Draw) -> Problem:
 def bits_left(draw: Draw) -> Problem:
     fmt = draw.choice([FP16, FP16, BF16])
     halvings = draw.integer(1, fmt.fraction_bits - 1)
-    left = fmt.fraction_bits + 1 - halvings
+    left, significand = fmt.fraction_bits + 1 - halvings, Fraction(draw.integer(11, 17), 10)
     return Problem(
         text=f"How many significant bits does {paper.described(fmt)} keep of a number near "
-        f"**1.5 × {power(fmt.min_exponent - halvings)}**?",
+        f"**{num(significand)} × {power(fmt.min_exponent - halvings)}**?",
         answer=NumberKey(left, "bits", whole=True),
         mistakes=[
             WrongAnswer(
