@@ -1,0 +1,1 @@
+"""Quizzes from the practice generators: papers for a room, and banks for a course site."""
