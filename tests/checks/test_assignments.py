@@ -43,6 +43,9 @@ class Unpoliced(Answer):
     def call_cases(self, cases):
         return call_cases(self.function, cases)
 
+    def within(self, harness):
+        return self  # A mistake already gives what the harness would see.
+
 
 def failure(*arguments, **options):
     try:
