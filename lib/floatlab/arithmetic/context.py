@@ -1,5 +1,7 @@
 """A format and a way of rounding, with the operations of a machine that works in them."""
 
+import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.arithmetic import sums, unrounded
-from floatlab.arithmetic.quick import quick_add
 from floatlab.arithmetic.sums import METHODS, Method
 from floatlab.arithmetic.unrounded import Unrounded, is_narrow
 from floatlab.casting import Floats, Mode, Number, round_to
 from floatlab.casting.grid import grid_for
+from floatlab.casting.modes import Rounding
 from floatlab.casting.rounding import chunks
+from floatlab.casting.scalar import round_float
 from floatlab.errors import InputError
 from floatlab.formats import FP64, FloatFormat
 
@@ -105,7 +108,7 @@ class Arithmetic:
         total = into._apply(unrounded.multiply, left[0], right[0], source=self.fmt)
         if shape == () and is_narrow(self.fmt):
             products = np.multiply(left[1:], right[1:], dtype=np.float64)  # exact
-            return list(sums.sequential(total, products.tolist(), into._quick_adder(self.fmt)))[-1]
+            return list(sums.sequential(total, products.tolist(), into._float_adder(self.fmt)))[-1]
         for x, y in zip(left[1:], right[1:], strict=True):
             total = into._apply(unrounded.fma, x, y, total, source=self.fmt)
         return total
@@ -133,17 +136,31 @@ class Arithmetic:
         totals = sums.sequential if method == "sequential" else sums.compensated
         rest, add = terms[1:], self._adder(source)
         if terms.ndim == 1:
-            rest, add = rest.tolist(), self._quick_adder(source)
+            rest, add = rest.tolist(), self._float_adder(source)
         return np.array(list(totals(self.store(terms[0]), rest, add)), terms.dtype)
 
     def _adder(self, source: FloatFormat) -> sums.Add:
         return partial(self._apply, unrounded.add, source=source)
 
-    def _quick_adder(self, source: FloatFormat) -> sums.Add:
-        general = self._adder(source)
-        if self.saturate or self.flush_subnormals:
+    def _float_adder(self, source: FloatFormat) -> sums.Add:
+        """`_adder` for two Python floats, which spares a long sum NumPy's cost for each call."""
+        fmt, general = self.fmt, self._adder(source)
+        rule = Rounding(self.mode, self.saturate, self.flush_subnormals, self.rng)
+        if not fmt.signed:
             return general
-        return quick_add(self.fmt, self.mode, np.random.default_rng(self.rng), general)
+        if (fmt, self.mode) == (FP64, "nearest_even") and not (
+            self.saturate or self.flush_subnormals
+        ):
+            return operator.add
+
+        def add(a: float, b: float) -> float:
+            # x - x is -0 in this mode alone. Negating twice changes nothing else.
+            total = -(-a - b) if rule.mode == "toward_negative" else a + b
+            if total - a == b and total - b == a:  # float64 holds the sum exactly
+                return round_float(total, fmt, rule)
+            return total if math.isnan(total) and fmt.has_nan else float(general(a, b))
+
+        return add
 
     @np.errstate(all="ignore")
     def _apply(

@@ -1,5 +1,6 @@
 """Between values and the unsigned integers that hold their bits."""
 
+import math
 from functools import lru_cache
 from typing import Any, TypeVar, overload
 
@@ -11,6 +12,7 @@ from floatlab.casting.grid import Grid, grid_for
 from floatlab.casting.inputs import Floats, Number
 from floatlab.casting.modes import Mode, Rounding
 from floatlab.casting.rounding import chunks, count_steps, prepare, round_chunk, shaped_like
+from floatlab.casting.scalar import plain_float, round_float
 from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 
@@ -46,7 +48,6 @@ def encode(
     flush_subnormals: bool = ...,
     rng: "np.random.Generator | int | None" = ...,
 ) -> Codes: ...
-@np.errstate(all="ignore")
 def encode(
     x: ArrayLike | Number,
     fmt: FloatFormat,
@@ -61,6 +62,24 @@ def encode(
     with its sign where the format has a NaN of each sign.
     """
     rule = Rounding(mode, saturate, flush_subnormals, rng)
+    if (number := plain_float(x, fmt)) is not None:
+        x = round_float(number, fmt, rule)
+        if math.isfinite(x):
+            return _code_of(x, fmt)
+        rule = ALREADY_WHOLE
+    return _encode_array(x, fmt, rule)
+
+
+def _code_of(value: float, fmt: FloatFormat) -> int:
+    """A code counts the values between zero and itself: whole binades, then steps."""
+    power = math.frexp(max(abs(value), fmt.smallest_normal))[1] - 1
+    steps = int(math.ldexp(abs(value), fmt.fraction_bits - power))
+    code = ((power - fmt.min_exponent) << fmt.fraction_bits) + steps
+    return code | fmt.sign_mask if math.copysign(1, value) < 0 else code
+
+
+@np.errstate(all="ignore")
+def _encode_array(x: object, fmt: FloatFormat, rule: Rounding) -> int | Codes:
     given, flat, grid = prepare(x, fmt, rule)
     codes = np.empty(flat.size, np.min_scalar_type(2**fmt.bits - 1))
     for part in chunks(flat):
@@ -69,7 +88,7 @@ def encode(
 
 
 def _encode_chunk(values: Floats, out: Codes, grid: Grid, rule: Rounding) -> None:
-    """A code counts the values between zero and itself: whole binades, then steps.
+    """`_code_of` for an array, rounding as it counts.
 
     A count that rounds up to a full binade carries into the exponent by itself.
     """

@@ -2,12 +2,22 @@
 
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from floatlab.casting.inputs import Floats
 from floatlab.formats import FP32, FP64, FloatFormat
+
+
+class Cut(NamedTuple):
+    """The constants for dropping the last `bits` bits of a float."""
+
+    bits: NDArray[Any]
+    one: NDArray[Any]
+    under_half: NDArray[Any]  # the most that those bits can hold below half a step
+    kept: NDArray[Any]  # a mask of all the other bits
 
 
 class Grid:
@@ -28,6 +38,16 @@ class Grid:
         self.exponent_mask = np.array(math.inf, self.floats).view(self.integers)
         self.lowest = np.array(fmt.smallest_normal, self.floats)
         self.highest = np.array(math.ldexp(1.0, fmt.max_exponent), self.floats)
+        # Some formats, such as BF16 and TF32, are the carrier with a shorter fraction.
+        self.cut = None
+        dropped = carrier.fraction_bits - fmt.fraction_bits
+        if (
+            dropped
+            and fmt.has_infinity
+            and fmt == FloatFormat(carrier.exponent_bits, fmt.fraction_bits)
+        ):
+            constants = dropped, 1, 2 ** (dropped - 1) - 1, -(2**dropped)
+            self.cut = Cut(*(np.array(each, self.integers) for each in constants))
 
     def binades(self, x: Floats) -> tuple[Floats, bool]:
         """Where each value's binade starts, and whether any value reaches the format's top one.

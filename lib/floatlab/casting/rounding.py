@@ -1,7 +1,7 @@
 """One rounding algorithm for every format: divide by the step, pick a whole number, multiply back.
 
 A step is a power of two, so the division and the multiplication are exact. The only rounding
-is the choice of the whole number.
+is the choice of the whole number. `scalar.py` does this for one float, and is the shorter read.
 """
 
 import math
@@ -13,9 +13,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from floatlab.casting.grid import Grid, grid_for
+from floatlab.casting.grid import Cut, Grid, grid_for
 from floatlab.casting.inputs import Floats, Number, read_numbers
-from floatlab.casting.modes import Mode, Rounding
+from floatlab.casting.modes import Mode, Rounding, past_max
+from floatlab.casting.scalar import plain_float, round_float
 from floatlab.errors import InputError
 from floatlab.formats import FloatFormat
 
@@ -41,7 +42,6 @@ def round_to(
     flush_subnormals: bool = ...,
     rng: "np.random.Generator | int | None" = ...,
 ) -> Floats: ...
-@np.errstate(all="ignore")
 def round_to(
     x: ArrayLike | Number,
     fmt: FloatFormat,
@@ -62,6 +62,13 @@ def round_to(
     Anything else gives float64.
     """
     rule = Rounding(mode, saturate, flush_subnormals, rng)
+    if (number := plain_float(x, fmt)) is not None:
+        return round_float(number, fmt, rule)
+    return _round_array(x, fmt, rule)
+
+
+@np.errstate(all="ignore")
+def _round_array(x: object, fmt: FloatFormat, rule: Rounding) -> float | Floats:
     given, flat, grid = prepare(x, fmt, rule)
     result = np.empty_like(flat)
     for part in chunks(flat):
@@ -74,6 +81,9 @@ def round_to(
 
 def round_chunk(x: Floats, out: Floats, grid: Grid, rule: Rounding) -> None:
     """Round the flat array `x` into `out`."""
+    if grid.cut and rule.mode == "nearest_even" and not (rule.saturate or rule.flush_subnormals):
+        _cut_to_nearest_even(x, out, grid.cut)
+        return
     fmt = grid.fmt
     binade, reaches_top = grid.binades(x)
     step = grid.steps(binade)
@@ -90,6 +100,26 @@ def round_chunk(x: Floats, out: Floats, grid: Grid, rule: Rounding) -> None:
         _settle_unsigned(x, out, fmt, rule)
 
 
+def _cut_to_nearest_even(x: Floats, out: Floats, cut: Cut) -> None:
+    """BF16 is FP32 without its last 16 bits, so FP32's bits are already a count of steps.
+
+    Add just under half a step, or a full half if the count is odd, and clear what is cut off.
+    The carry takes care of the next binade, and of infinity.
+    """
+    bits, rounded = x.view(cut.kept.dtype), out.view(cut.kept.dtype)
+    np.right_shift(bits, cut.bits, rounded)
+    rounded &= cut.one
+    rounded += cut.under_half
+    rounded += bits
+    rounded &= cut.kept
+    if _holds_nan(x):  # whose bits are not a count
+        np.copyto(out, np.copysign(np.nan, x), where=np.isnan(x))
+
+
+def _holds_nan(x: Floats) -> bool:
+    return math.isnan(x.item(x.argmax()))  # argmax finds a NaN first, and is the quickest way
+
+
 def count_steps(x: Floats, step: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:
     """Put in `out` the whole number of steps that `x` rounds to."""
     np.divide(x, step, out)
@@ -101,18 +131,19 @@ def count_steps(x: Floats, step: Floats, out: Floats, fmt: FloatFormat, rule: Ro
 
 def _settle_overflow(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:
     """Replace each result beyond the largest value with what the format does about it."""
-    if not fmt.has_nan and math.isnan(x.item(x.argmax())):  # argmax finds a NaN first
+    if not fmt.has_nan and _holds_nan(x):
         raise InputError(f"{fmt!r} has no NaN, so it cannot store one")
     if rule.saturate or not fmt.has_nan:
         out.clip(-fmt.max, fmt.max, out=out)
         return
-    if rule.mode.startswith("toward"):
-        low = -fmt.max if rule.stops_at_max(negative=True) else -np.inf
-        high = fmt.max if rule.stops_at_max(negative=False) else np.inf
-        out.clip(low, high, out=out)
-        np.copyto(out, x, where=np.isinf(x))  # an infinity is exact, and no mode moves it
     too_large = (np.abs(out) > fmt.max).nonzero()
-    out[too_large] = np.copysign(np.inf if fmt.has_infinity else np.nan, x[too_large])
+    given = x[too_large]
+    size: Any = past_max(fmt)
+    if rule.mode.startswith("toward"):
+        up, down = (rule.after_overflow(fmt, negative) for negative in (False, True))
+        # An infinity is exact, and no mode brings it down to the largest value.
+        size = np.where(np.isinf(given), size, np.where(given < 0, down, up))
+    out[too_large] = np.copysign(size, given)
 
 
 def _settle_unsigned(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:

@@ -6,6 +6,7 @@ one row for each token.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -42,6 +43,13 @@ class Llama:
         """
         with threadpool_limits(BLAS_THREADS, "blas"):
             return self._scores(self._run(tokens, {}, watch or _ignore))
+
+    def activations(self, tokens: Sequence[int]) -> dict[str, Floats]:
+        """All that `logits` would show to `watch`, without the work of scoring the vocabulary."""
+        seen: dict[str, Floats] = {}
+        with threadpool_limits(BLAS_THREADS, "blas"):
+            self._run(tokens, {}, seen.__setitem__)
+        return seen
 
     def continuation(self, tokens: Sequence[int], count: int) -> list[int]:
         """`count` more tokens, each the likeliest after those before it."""
@@ -88,7 +96,7 @@ class Llama:
 
     def _norm(self, x: Floats, name: str) -> Floats:
         """RMSNorm: bring each token to a root mean square of 1, then weigh its channels."""
-        rms: Floats = np.sqrt(np.mean(x * x, axis=-1, keepdims=True) + self.norm_eps)
+        rms: Floats = np.sqrt(np.vecdot(x, x)[..., None] / x.shape[-1] + self.norm_eps)
         return x / rms * self.weights[name]
 
     def _heads(self, x: Floats) -> Floats:
@@ -99,28 +107,41 @@ class Llama:
 def rotate(x: Floats, first_position: int, theta: float) -> Floats:
     """Rotary positions: turn each pair of channels by an angle that grows along the text."""
     _, tokens, size = x.shape
-    speeds = theta ** (-np.arange(0, size, 2) / size)
-    angles = np.outer(first_position + np.arange(tokens), speeds)
-    cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
+    cos, sin = _turns(first_position, tokens, size, theta)
     a, b = x[..., : size // 2], x[..., size // 2 :]
     return np.concatenate([a * cos - b * sin, b * cos + a * sin], axis=-1)
+
+
+@lru_cache(maxsize=4)  # every layer asks for the same ones
+def _turns(first_position: int, tokens: int, size: int, theta: float) -> tuple[Floats, Floats]:
+    speeds = theta ** (-np.arange(0, size, 2) / size)
+    angles = np.outer(first_position + np.arange(tokens), speeds)
+    return np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
 
 
 def attend(q: Floats, k: Floats, v: Floats) -> Floats:
     """Each token averages the values up to its own, weighted by how its query meets their keys."""
     (_, new, size), (kv_heads, seen, _) = q.shape, k.shape
-    grouped = q.reshape(kv_heads, -1, new, size)  # several query heads share one key head
-    scores = grouped * size**-0.5 @ k[:, None].mT
-    scores += np.triu(np.full((new, seen), -np.inf, q.dtype), seen - new + 1)  # hide the future
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    mixed: Floats = weights @ v[:, None] / weights.sum(axis=-1, keepdims=True)
+    if new > 80:  # the first half may not see the second, so save the work of scoring it
+        half, early = new // 2, seen - new + new // 2
+        first = attend(q[:, :half], k[:, :early], v[:, :early])
+        return np.vstack([first, attend(q[:, half:], k, v)])
+    grouped = q.reshape(kv_heads, -1, size)  # several query heads share one key head
+    scores = (grouped * size**-0.5 @ k.mT).reshape(-1, new, seen)
+    np.copyto(scores[..., -new:], -np.inf, where=~np.tri(new, dtype=bool))  # hide the future
+    scores -= scores.max(axis=-1, keepdims=True)
+    weights = np.exp(scores, out=scores).reshape(kv_heads, -1, seen)
+    mixed: Floats = weights @ v / weights.sum(axis=-1, keepdims=True)
     return mixed.reshape(-1, new, size).swapaxes(0, 1).reshape(new, -1)
 
 
 @np.errstate(over="ignore")  # an infinite exp gives the right answer, 0
 def silu(x: Floats) -> Floats:
-    smooth: Floats = x / (1 + np.exp(-x))
-    return smooth
+    """x / (1 + exp(-x)), worked out in one array."""
+    result: Floats = -x
+    np.exp(result, out=result)
+    result += 1
+    return np.divide(x, result, out=result)
 
 
 def _ignore(name: str, x: Floats) -> None:

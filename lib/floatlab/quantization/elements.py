@@ -33,8 +33,9 @@ class Integers:
 
     def encode(self, scaled: Floats) -> Bytes:
         # A symmetric grid leaves out the lowest two's complement value, which has no opposite.
-        whole = np.rint(scaled).clip(-self.max if self.signed else -self.offset, self.max)
-        codes: Bytes = (whole.astype(np.int16) + self.offset).astype(np.uint8)
+        whole = scaled.clip(-self.max if self.signed else -self.offset, self.max)
+        codes: Bytes = np.rint(whole, whole).astype(np.int16).astype(np.uint8)
+        codes += self.offset
         codes &= 2**self.bits - 1
         return codes
 
@@ -45,7 +46,8 @@ class Integers:
         if not self.signed:
             return codes.view(np.int8) - self.offset if self.offset else codes
         spare = 8 - self.bits  # shifting up and back down copies the sign bit into these
-        return (codes << spare).view(np.int8) >> spare if spare else codes.view(np.int8)
+        raised = codes * np.uint8(2**spare)  # NumPy multiplies bytes faster than it shifts them up
+        return raised.view(np.int8) >> spare
 
 
 @dataclass(frozen=True)

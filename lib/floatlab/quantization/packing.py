@@ -84,7 +84,9 @@ class GgufBlocks:
         return Parts(codes, np.empty(tiling.groups, np.uint16), unused, unused)
 
     def pack(self, parts: Parts, rule: AbsMax, tiling: Tiling) -> Bytes:
-        parts.codes.reshape(tiling.rows, -1)[:, tiling.columns :] = rule.element.encode(np.zeros(1))
+        if tiling.columns % 32:
+            padding = parts.codes.reshape(tiling.rows, -1)[:, tiling.columns :]
+            padding[:] = rule.element.encode(np.zeros(1))
         blocks = np.empty(tiling.groups, self._block_type(rule))
         blocks["scale"] = parts.scales
         words = parts.codes.reshape(-1, 32).view("<u8")  # eight codes move at once

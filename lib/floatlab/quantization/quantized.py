@@ -52,7 +52,7 @@ class Quantized:
 
     @property
     def scales(self) -> Floats:
-        """Each group's scale as stored, with one axis for each axis of the tensor."""
+        """Each group's scale as stored: an axis for each of the tensor's, or one if flattened."""
         return self._decode_scales(self._part("scales")).reshape(self._tiling.scales_shape)
 
     @property
@@ -83,7 +83,8 @@ class Quantized:
                 levels = self.scheme.element.decode(tiling.to_groups(codes[piece]))
                 if zero_points is not None:
                     levels -= zero_points.reshape(-1, 1)[places]
-                values = levels * steps
+                values = levels.astype(steps.dtype, copy=False)
+                values *= steps
                 if near_the_top:  # a scale that was rounded up could give infinity
                     values.clip(-largest, largest, out=values)
                 weights[piece] = tiling.from_groups(values, piece)
@@ -91,7 +92,7 @@ class Quantized:
 
     @cached_property
     def _tiling(self) -> Tiling:
-        return Tiling(self.shape, self.scheme.group)
+        return self.scheme.tiling(self.shape)
 
     def _part(self, name: str) -> Unsigned:
         return self.scheme.layout.unpack(self.packed, name, self.scheme.rule, self._tiling)

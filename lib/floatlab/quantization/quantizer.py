@@ -10,7 +10,7 @@ from floatlab.errors import InputError
 from floatlab.formats import FP32
 from floatlab.quantization.quantized import Quantized
 from floatlab.quantization.schemes import Scheme
-from floatlab.quantization.tiling import Array, Tiling, Window, read_window
+from floatlab.quantization.tiling import Array, Tiling, Window
 
 
 @np.errstate(all="ignore")
@@ -55,13 +55,13 @@ class _Source:
             raise InputError(f"a tensor of shape {weights.shape} has no weights to quantize")
         self.weights, self.scheme = weights, scheme
         self.dtype = read_numbers(weights.flat[:1])[0].dtype
-        self.tiling = Tiling(weights.shape, scheme.group)
+        self.tiling = scheme.tiling(weights.shape)
         self._latest: tuple[Window, Floats] | None = None
 
     def groups(self, piece: Window) -> Floats:
         # A piece is usually rounded straight after it is measured, so keep the latest.
         if self._latest is None or self._latest[0] != piece:
-            values, _ = read_numbers(read_window(self.weights, piece))
+            values = self._read(piece)
             if self.scheme.rule.needs_float32:
                 values = values.astype(np.float32, copy=False)
             self._latest = piece, self.tiling.to_groups(values)
@@ -76,8 +76,11 @@ class _Source:
                 raise InputError(self._what_is_wrong(piece))
         return found[0] if len(found) == 1 else rule.extremes(np.hstack(found))
 
+    def _read(self, piece: Window) -> Floats:
+        return read_numbers(self.tiling.read(self.weights, piece))[0]
+
     def _what_is_wrong(self, piece: Window) -> str:
-        values, _ = read_numbers(read_window(self.weights, piece))
+        values = self._read(piece)
         bad = np.argwhere(~np.isfinite(values))
         if not len(bad):
             return f"{self.scheme} works in float32, which {np.abs(values).max():.3g} overflows"

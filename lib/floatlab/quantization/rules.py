@@ -135,9 +135,16 @@ class GgmlQ4(AbsMax):
     needs_float32 = True
 
     def extremes(self, groups: Floats) -> Floats:
-        first_largest = _magnitude_bits(groups).argmax(axis=1)
-        first_largest += np.arange(0, groups.size, groups.shape[1])
-        return np.reshape(groups.take(first_largest), (-1, 1))
+        # As signed integers, the bits put the largest positive weight on top, and as unsigned
+        # ones the largest negative weight. Two such searches are twice as fast as one argmax.
+        high = _each_row(np.maximum, groups.view(np.int32)).view(np.float32)
+        low = _each_row(np.maximum, groups.view(np.uint32)).view(np.float32)
+        extremes = np.where(_magnitude_bits(low) > _magnitude_bits(high), low, high)
+        # Between x and -x, llama.cpp takes whichever comes first.
+        tied, _ = (high.view(np.uint32) == (-low).view(np.uint32)).nonzero()
+        if tied.size:
+            extremes[tied, 0] = groups[tied, np.abs(groups[tied]).argmax(axis=1)]
+        return extremes
 
     def fit(self, extremes: Floats, tensor_scale: float) -> Fit:
         scale = extremes / -8

@@ -18,12 +18,14 @@ class Scheme:
 
     `group` says which weights share a scale: a length along the last axis, "channel" for each
     whole row, "tensor" for all of them, or a (rows, columns) block of the last two axes.
+    With `flatten`, a length runs on from the end of one row into the next.
     """
 
     name: str = field(compare=False)
     rule: AbsMax
     group: Group
     layout: PartByPart | GgufBlocks = field(default_factory=PartByPart)
+    flatten: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "group", checked_group(self.group))
@@ -39,10 +41,17 @@ class Scheme:
     def scale_format(self) -> FloatFormat:
         return self.rule.scale_format
 
+    def tiling(self, shape: tuple[int, ...]) -> Tiling:
+        """The groups of a tensor of this shape."""
+        # Where each row holds whole groups, flattening would change nothing but the scales' shape.
+        if self.flatten and isinstance(self.group, int) and shape and shape[-1] % self.group:
+            shape = (math.prod(shape),)
+        return Tiling(shape, self.group)
+
     def nbytes(self, shape: Sequence[int]) -> int:
         """The packed size of a tensor of this shape, scales included, without needing its data."""
         sides = tuple(whole_number("each side of a shape", side, 0, 2**62) for side in shape)
-        return self.layout.nbytes(self.rule, Tiling(sides, self.group))
+        return self.layout.nbytes(self.rule, self.tiling(sides))
 
     def bits_per_weight(self, shape: Sequence[int]) -> float:
         """What one weight of such a tensor costs, with its share of the scales."""
@@ -116,7 +125,7 @@ NF4_LEVELS = (
 
 Q4_0 = Scheme("Q4_0", GgmlQ4(Integers(4, signed=False, offset=8), FP16), 32, GgufBlocks())
 Q8_0 = Scheme("Q8_0", GgmlQ8(Integers(8, signed=True), FP16), 32, GgufBlocks())
-NF4 = Scheme("NF4", AbsMax(Codebook(NF4_LEVELS), FP32), 64)
+NF4 = Scheme("NF4", AbsMax(Codebook(NF4_LEVELS), FP32), 64, flatten=True)
 MXFP8 = mx_scheme(E4M3, name="MXFP8")
 MXFP4 = mx_scheme(E2M1, name="MXFP4")
 NVFP4 = Scheme("NVFP4", TwoLevel(SmallFloats(E2M1), E4M3), 16)

@@ -82,6 +82,17 @@ class Tiling:
                 yield pieces, slice(done, done + count)
                 done += count
 
+    def read(self, tensor: Array, window: Window) -> Array:
+        """A piece of the tensor's matrix, without ever copying the whole of a strided tensor."""
+        rows, columns = window
+        if tensor.flags.c_contiguous or tensor.shape == (self.rows, self.columns):
+            return tensor.reshape(self.rows, self.columns)[window]
+        if self.rows == 1:
+            return tensor.flat[columns][None]
+        return tensor[..., columns][
+            np.unravel_index(np.arange(rows.start, rows.stop), tensor.shape[:-1])
+        ]
+
     def to_groups(self, piece: Array) -> Array:
         """One row for each block of a piece. Zeros fill out short blocks, and change no scale."""
         height, width, down, across = self._cut(piece.shape)
@@ -102,17 +113,6 @@ class Tiling:
     def _cut(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
         height, width = min(self.block[0], shape[0]), min(self.block[1], shape[1])
         return height, width, ceil_divide(shape[0], height), ceil_divide(shape[1], width)
-
-
-def read_window(tensor: Array, window: Window) -> Array:
-    """A piece of the tensor's matrix, without ever copying the whole of a strided tensor."""
-    tensor = np.atleast_2d(tensor)
-    if tensor.ndim == 2 or tensor.flags.c_contiguous:
-        return tensor.reshape(-1, tensor.shape[-1])[window]
-    rows, columns = window
-    return tensor[..., columns][
-        np.unravel_index(np.arange(rows.start, rows.stop), tensor.shape[:-1])
-    ]
 
 
 def ceil_divide(amount: int, unit: int) -> int:
