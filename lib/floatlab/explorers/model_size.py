@@ -9,7 +9,7 @@ from floatlab.explorers.controls import Choice, Slider
 from floatlab.explorers.explorer import Explorer
 from floatlab.formats import BF16, E4M3, FP16, FloatFormat
 from floatlab.memory import DEVICES, GB, MODELS, PRECISIONS, Device, GiB, Model, Setup, budget
-from floatlab.memory.costs import Precision, part_bytes
+from floatlab.memory.costs import Precision, Storage, part_sizes
 from floatlab.quantization import fp8_scheme, int_scheme
 from floatlab.views import html
 from floatlab.views.chart import (
@@ -84,7 +84,7 @@ def does_it_fit() -> Explorer:
 
 def draw_does_it_fit(
     model: Model,
-    precision: Precision,
+    precision: Storage,
     cache: FloatFormat,
     context: int,
     batch: int,
@@ -93,7 +93,8 @@ def draw_does_it_fit(
 ) -> tuple[Chart, Markup]:
     setup = Setup(device, context, batch, device.memory * headroom // 100, cache)
     plan = budget(model, precision, setup)
-    linear = sum(part_bytes(part, precision) for part in model.parts if part.role == "linear")
+    by_part = zip(model.parts, part_sizes(model, precision), strict=True)
+    linear = sum(size for part, size in by_part if part.role == "linear")
     pieces = {
         "layers' matrices": (linear, BLUE),
         "embeddings, norms": (plan.weights - linear, GREEN),
@@ -174,7 +175,7 @@ def step_limit(model: Model, name: str, context: int, batch: int) -> tuple[float
     by_arithmetic = operations_per_second / (2 * sum(p.parameters * p.used for p in model.parts))
     if by_arithmetic < plan.tokens_per_second:
         return by_arithmetic, "arithmetic"
-    mostly_cache = 2 * (plan.kv_cache or 0) > plan.read_per_step
+    mostly_cache = 2 * (plan.kv_cache or 0) > (plan.read_per_step or 0)
     return plan.tokens_per_second, f"reading, mostly the {'cache' if mostly_cache else 'weights'}"
 
 

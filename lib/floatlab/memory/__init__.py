@@ -1,7 +1,8 @@
 """Does it fit, and how fast? Start reading at `model.py`, then `costs.py`."""
 
-from floatlab.memory.configs import from_config, read_config
+from floatlab.memory.configs import from_config
 from floatlab.memory.costs import (
+    AS_STORED,
     PRECISIONS,
     Budget,
     Setup,
@@ -10,17 +11,22 @@ from floatlab.memory.costs import (
     training_bytes,
     weight_bytes,
 )
-from floatlab.memory.model import Attention, Model, Part
+from floatlab.memory.llama_cpp import MIXES
+from floatlab.memory.model import Attention, CacheLayers, Model, Part
 from floatlab.memory.presets import CONFIGS, DEVICES, GB, MODELS, Device, GiB
+from floatlab.memory.settings import read_config
 
 __all__ = [
+    "AS_STORED",
     "CONFIGS",
     "DEVICES",
     "GB",
+    "MIXES",
     "MODELS",
     "PRECISIONS",
     "Attention",
     "Budget",
+    "CacheLayers",
     "Device",
     "GiB",
     "Model",

@@ -1,4 +1,4 @@
-"""Counts, sizes and names as people type them: 7B, 32k, 24 GB, 10%, rtx-4090."""
+"""Counts, sizes and names as people type them: 7B, 30B-A3B, 32k, 24 GB, 10%, 2xH100."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,11 @@ from decimal import Decimal
 from typing import TypeVar
 
 from floatlab.errors import InputError
+from floatlab.formats import E4M3, E5M2, FORMATS, FP16, whole_number
+from floatlab.memory.costs import Precision
+from floatlab.memory.model import Model
 from floatlab.memory.presets import DEVICES, GB, Device, GiB
+from floatlab.quantization import Q4_0, Q8_0, int_scheme
 
 T = TypeVar("T")
 
@@ -21,6 +25,11 @@ _OTHER_NAMES = {
     "A100 80GB": DEVICES["A100"],
     "H100 80GB": DEVICES["H100"],
 }
+_INT8 = replace(int_scheme(8, "tensor"), name="int8")
+# With the names that vLLM and llama.cpp use.
+_CACHE_FORMATS: dict[str, Precision] = {"FP8": E4M3, "int8": _INT8, "Q8_0": Q8_0, "Q4_0": Q4_0}
+_CACHE_FORMATS |= {"fp8_e4m3": E4M3, "fp8_e5m2": E5M2, "f16": FP16, "8": _INT8, "8bit": _INT8}
+MAX_DEVICES = 100_000
 
 
 def amount(text: str, units: Mapping[str, float]) -> Decimal | None:
@@ -44,6 +53,32 @@ def parameter_count(text: str) -> int | None:
     return None if count is None else round(count)
 
 
+def model_of_count(text: str) -> Model | None:
+    """A model of 7B parameters, or 30B-A3B for a mixture of experts that uses 3B for a token."""
+    if re.fullmatch(r"(?i)\s*\d+\s*[x×]\s*[\d.]+\s*[bm]\s*", text):
+        raise InputError(
+            f"{text!r:.40} is not a count, since experts share the other layers: give the total "
+            "and the active parameters, as in 47B-A13B for Mixtral-8x7B"
+        )
+    total, *active = map(
+        parameter_count, re.split(r"(?i)(?<=[kmbt])[\s_/-]*a(?=[\d.])", text, maxsplit=1)
+    )
+    if total is None or None in active:
+        return None
+    if active and (active[0] or 0) > total:
+        raise InputError(f"{text!r:.40} has more active parameters than it has in all: try 30B-A3B")
+    return Model.of_count(total, text.strip(), *active)
+
+
+def cache_format(text: str) -> Precision:
+    if found := preset_named(text, _CACHE_FORMATS | FORMATS):
+        return found
+    raise InputError(
+        f"there is no cache format called {text!r:.40}: choose from FP16, BF16, FP8, int8, "
+        "Q8_0, Q4_0, or a format such as E5M2"
+    )
+
+
 def token_count(text: str) -> int:
     """A context length, where k is 1024 as it is in the names of models."""
     count = amount(text, {"": 1, "k": 2**10, "m": 2**20})
@@ -61,11 +96,20 @@ def headroom_bytes(text: str, device: Device) -> int:
 
 
 def device_named(text: str, bandwidth: str | None = None) -> Device:
-    """A preset, or any device by its memory. A bandwidth without a unit is in GB/s."""
+    """A preset, or any device by its memory, or several: 2xH100. Bandwidth is GB/s by default."""
+    several = re.fullmatch(r"(?i)\s*(?P<count>\d{1,9})\s*[x×*](?P<one>.+)", text)
+    several = several or re.fullmatch(r"(?i)(?P<one>.*[\dbs] ?)[x×*:] ?(?P<count>\d{1,9})", text)
+    if not several:
+        return _one_device(text, bandwidth)
+    count = whole_number("the number of devices", int(several["count"]), 1, MAX_DEVICES)
+    return replace(_one_device(several["one"].strip(), bandwidth), count=count)
+
+
+def _one_device(text: str, bandwidth: str | None) -> Device:
     memory = amount(text, _CHIPS)
     name = re.sub(r"(?i)nvidia|geforce|tesla|sxm\d?|hbm\de?", "", text)  # as nvidia-smi has it
     device = preset_named(name, DEVICES | _OTHER_NAMES)
-    if device is None and not memory:
+    if device is None and not 1 <= (memory or 0) <= 10**18:
         raise InputError(
             f"there is no device called {text!r:.40}: choose from {', '.join(DEVICES)}, "
             "or give its memory, such as 12GB"

@@ -3,26 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final, Literal
 
 from floatlab.errors import InputError
 from floatlab.formats import BF16, FP16, FP32, FloatFormat, whole_number
-from floatlab.memory.model import Model, Part
+from floatlab.memory.llama_cpp import MIXES, GgufMix
+from floatlab.memory.model import CacheLayers, Model, Part
 from floatlab.memory.presets import Device
-from floatlab.quantization import MXFP4, NVFP4, Q4_0, Q8_0, Scheme, fp8_scheme, int_scheme
+from floatlab.quantization import MXFP4, NVFP4, Scheme, fp8_scheme, int_scheme
 
 Precision = FloatFormat | Scheme
+# A way to store a whole model: one precision, one of llama.cpp's mixes, or as its checkpoint does.
+Storage = Precision | GgufMix | Literal["as stored"]
+AS_STORED: Final = "as stored"
 
-PRECISIONS: tuple[Precision, ...] = (
+PRECISIONS: tuple[Precision | GgufMix, ...] = (
     FP32,
     BF16,
-    Q8_0,
     int_scheme(8, "channel"),
     fp8_scheme(),
-    Q4_0,
     NVFP4,
     MXFP4,
     int_scheme(4, 128, zero_point=True),
     int_scheme(4, 128),
+    *MIXES.values(),
 )
 
 # Bytes for each parameter, in mixed-precision training with Adam.
@@ -49,16 +53,35 @@ def part_bytes(part: Part, precision: Precision, quantize_embeddings: bool = Fal
     return part.copies * tensor_bytes(part.shape, BF16 if narrow and not quantized else precision)
 
 
-def weight_bytes(model: Model, precision: Precision, quantize_embeddings: bool = False) -> int:
+def part_sizes(model: Model, precision: Storage, quantize_embeddings: bool = False) -> list[int]:
+    """The bytes of each of the model's parts."""
+    if isinstance(precision, GgufMix):
+        return precision.part_sizes(model)
+    if not isinstance(precision, str):
+        return [part_bytes(part, precision, quantize_embeddings) for part in model.parts]
+    if precision != AS_STORED or not model.stored_as:
+        raise InputError(f"the size of {model.name} {precision:.40} is not known")
+    return [part.stored for part in model.parts]
+
+
+def weight_bytes(model: Model, precision: Storage, quantize_embeddings: bool = False) -> int:
     """The size of all the weights, with their scales and the tensors that stay at 16 bits."""
-    return sum(part_bytes(part, precision, quantize_embeddings) for part in model.parts)
+    return sum(part_sizes(model, precision, quantize_embeddings))
 
 
-def kv_bytes(model: Model, context: int, batch: int = 1, fmt: FloatFormat = FP16) -> int | None:
-    """The KV cache for `batch` sequences of `context` tokens, or None for a bare count."""
+def kv_bytes(model: Model, context: int, batch: int = 1, fmt: Precision = FP16) -> int | None:
+    """The cache for `batch` sequences of `context` tokens, or None where it is unknown."""
     if model.attention is None:
-        return None
-    return tensor_bytes((batch, model.attention.cached_values(context)), fmt)
+        return None if model.writes else 0
+    return batch * sum(cache_bytes(layers, context, fmt) for layers in model.attention.kinds)
+
+
+def cache_bytes(layers: CacheLayers, context: int, fmt: Precision) -> int:
+    """A recurrent state gathers rounding errors, so it is kept in FP32 whatever `fmt` is."""
+    values = layers.cached_values(context)
+    if layers.kind == "state":
+        return tensor_bytes((values,), FP32)
+    return tensor_bytes((values // layers.values, layers.values), fmt)
 
 
 def training_bytes(model: Model) -> int:
@@ -68,24 +91,29 @@ def training_bytes(model: Model) -> int:
 
 @dataclass(frozen=True)
 class Setup:
-    """How a model is run. `headroom` is the bytes kept for activations and the framework."""
+    """How a model is run. `headroom` is the bytes that each device keeps for activations."""
 
     device: Device
     context: int = 4096
     batch: int = 1
     headroom: int | None = None  # None keeps a tenth of the device
-    kv_format: FloatFormat = FP16
+    kv_format: Precision = FP16
     quantize_embeddings: bool = False
 
     def __post_init__(self) -> None:
         whole_number("the context", self.context, 1, 10**9)
         whole_number("the batch", self.batch, 1, 10**9)
-        if not 0 <= self.reserved < self.device.memory:
+        if not 0 <= self.reserved < self.memory:
             raise InputError("the headroom must be at least 0 and less than the device's memory")
 
     @property
+    def memory(self) -> int:
+        return self.device.count * self.device.memory
+
+    @property
     def reserved(self) -> int:
-        return self.device.memory // 10 if self.headroom is None else self.headroom
+        each = self.device.memory // 10 if self.headroom is None else self.headroom
+        return self.device.count * each
 
 
 @dataclass(frozen=True)
@@ -95,7 +123,7 @@ class Budget:
     setup: Setup
     weights: int
     kv_cache: int | None
-    read_per_step: float
+    read_per_step: float | None  # None where a model does not write, or its experts are unknown
 
     @property
     def total(self) -> int:
@@ -103,32 +131,36 @@ class Budget:
 
     @property
     def spare(self) -> int:
-        return self.setup.device.memory - self.total
+        return self.setup.memory - self.total
 
     @property
     def devices_needed(self) -> int:
         """The fewest that could hold it, each with its own headroom."""
-        room = self.setup.device.memory - self.setup.reserved
+        room = (self.setup.memory - self.setup.reserved) // self.setup.device.count
         return -(-(self.total - self.setup.reserved) // room)
 
     @property
     def largest_batch(self) -> int | None:
-        """The most sequences of this context that fit, or None if the cache is unknown."""
-        if self.kv_cache is None:
+        """The most sequences of this context that fit, or None if no cache is known."""
+        if not self.kv_cache:
             return None
         return max(0, (self.spare + self.kv_cache) * self.setup.batch // self.kv_cache)
 
     @property
     def tokens_per_second(self) -> float | None:
         """The most that the bandwidth allows, over the whole batch, with the context full."""
-        bandwidth = self.setup.device.bandwidth
-        return None if bandwidth is None else self.setup.batch * bandwidth / self.read_per_step
+        device = self.setup.device
+        if device.bandwidth is None or not self.read_per_step:
+            return None
+        return self.setup.batch * device.count * device.bandwidth / self.read_per_step
 
 
-def budget(model: Model, precision: Precision, setup: Setup) -> Budget:
+def budget(model: Model, precision: Storage, setup: Setup) -> Budget:
     """The memory that `model` needs, and what one step of decoding reads."""
     cache = kv_bytes(model, setup.context, setup.batch, setup.kv_format)
-    sizes = [part_bytes(part, precision, setup.quantize_embeddings) for part in model.parts]
+    sizes = part_sizes(model, precision, setup.quantize_embeddings)
+    if not model.writes or "experts" in model.unknown:
+        return Budget(setup, sum(sizes), cache, None)
     # A step reads whatever any token of the batch uses, such as the experts that it is sent to.
     shares = [1 - (1 - part.used) ** setup.batch for part in model.parts]
     read = sum(size * share for size, share in zip(sizes, shares, strict=True))

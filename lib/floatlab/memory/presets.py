@@ -12,11 +12,12 @@ MiB = 2**20
 
 @dataclass(frozen=True)
 class Device:
-    """Memory in bytes, and bandwidth in bytes a second where it is known."""
+    """Memory in bytes, and bandwidth in bytes a second where it is known, for each of `count`."""
 
     name: str
     memory: int
     bandwidth: float | None = None
+    count: int = 1
 
 
 def _config(family: str, *sizes: int, **more: object) -> dict[str, Any]:

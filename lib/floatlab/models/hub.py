@@ -1,6 +1,7 @@
-"""What floatlab asks of the Hugging Face hub, with each failure put in a sentence."""
+"""What floatlab asks of the Hugging Face hub, with each failure's cause and what to do next."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,50 +9,113 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 
 from floatlab.errors import InputError
+from floatlab.memory.settings import MAX_CONFIG_BYTES, read_json
+from floatlab.models.headers import Entry
+from floatlab.models.shards import INDEX, MAX_INDEX_BYTES, SINGLE, joined, read_index
+from floatlab.models.tensors import list_tensors
 
-MODEL_FILES = ("config.json", "tokenizer.json", "model.safetensors")
-
-
-def config_file(repo: str) -> Path:
-    """A model's config.json. Without a network, a copy that was fetched earlier will do."""
-    with _plain_errors(repo, "config.json"):
-        try:
-            _file_size(repo, "config.json")  # this fails at once, where a download keeps trying
-        except Exception:
-            if cached := _cached(repo, "config.json"):
-                return cached
-            raise
-        return Path(hub.hf_hub_download(repo, "config.json"))
+MODEL_FILES = ("config.json", "tokenizer.json", SINGLE)
 
 
-def stored_bytes(repo: str) -> list[tuple[str, int]]:
-    """The type and size of each tensor in a model's safetensors files, from their headers alone."""
+def config_file(repo: str) -> Path | None:
+    """A model's config.json, if it has one. Without the hub, a copy fetched earlier will do."""
+    try:
+        with _plain_errors(repo, "config.json"):
+            return _fetch(repo, "config.json", MAX_CONFIG_BYTES)
+    except OSError as error:
+        cached = _cached(repo, "config.json")
+        if cached and _is_whole(cached):
+            return cached
+        raise _with_damage(error, [cached]) from None
+
+
+def headers(repo: str) -> dict[str, Entry]:
+    """The tensors in a model's safetensors files. Only the start of each file is fetched."""
     with _plain_errors(repo, "safetensors weights"):
-        files = hub.get_safetensors_metadata(repo).files_metadata.values()
-    tensors = [tensor for file in files for tensor in file.tensors.values()]
-    return [(t.dtype, t.data_offsets[1] - t.data_offsets[0]) for t in tensors]
+        if _file_size(repo, SINGLE) is not None:
+            return _header(repo, SINGLE)
+        index = _fetch(repo, INDEX, MAX_INDEX_BYTES)
+    if index is None:
+        raise OSError(f"{repo} has no safetensors weights on the Hugging Face hub")
+    places = read_index(index)
+    shards = sorted(set(places.values()))
+    pool = ThreadPoolExecutor(8)
+    try:
+        listed = list(pool.map(lambda shard: _header(repo, shard), shards))
+    finally:
+        pool.shutdown(cancel_futures=True)  # after one refusal, the hub is not asked for the rest
+    return joined(dict(zip(shards, listed, strict=True)), places, repo)
 
 
 def download(repo: str, say: Callable[[str], object] = print) -> Path:
     """The folder that holds a small model's files. It says how much it will fetch, then does."""
     paths = {name: _cached(repo, name) for name in MODEL_FILES}
-    if not all(paths.values()) or len({path and path.parent for path in paths.values()}) > 1:
+    whole = {name: path for name, path in paths.items() if path and _is_whole(path)}
+    if len(whole) == len(paths) and len({path.parent for path in whole.values()}) == 1:
+        return whole[SINGLE].parent
+    try:
         with _plain_errors(repo, " or ".join(MODEL_FILES)):
-            size = sum(_file_size(repo, name) for name in MODEL_FILES)
+            sizes = {name: _file_size(repo, name) for name in MODEL_FILES}
+            if None in sizes.values():
+                raise OSError(f"{repo} does not have all of {', '.join(MODEL_FILES)} on the hub")
+            size = sum(sizes[name] or 0 for name in sizes.keys() - whole.keys())
             say(f"Downloading {size / 1e6:,.0f} MB of {repo} to {hub.constants.HF_HUB_CACHE}.")
-            paths = {name: Path(hub.hf_hub_download(repo, name)) for name in MODEL_FILES}
-    return Path(str(paths["config.json"])).parent
+            return [_download(repo, name) for name in MODEL_FILES][-1].parent
+    except OSError as error:
+        raise _with_damage(error, list(paths.values())) from None
 
 
-def downloaded(repo: str) -> Path:
+def downloaded(repo: str) -> Path | None:
     """The cached folder of a model's weights. They can be huge, so this never fetches them."""
-    for name in ("model.safetensors", "model.safetensors.index.json"):
-        if path := _cached(repo, name):
-            return path.parent
-    raise InputError(
-        f"there is no file or folder {repo}. If it is a model on the Hugging Face hub, "
-        f'fetch it first: hf download {repo} --include "*.safetensors*"'
+    path = _cached(repo, SINGLE) or _cached(repo, INDEX)
+    return path and path.parent
+
+
+def _header(repo: str, name: str) -> dict[str, Entry]:
+    with _plain_errors(repo, name):
+        try:
+            tensors = hub.parse_safetensors_file_metadata(repo, name, timeout=30).tensors
+            return {
+                key: Entry.checked(t.dtype, t.shape, t.data_offsets[1] - t.data_offsets[0])
+                for key, t in tensors.items()
+            }
+        except (errors.SafetensorsParsingError, InputError, *_FROM_ODD_JSON):
+            raise OSError(f"{name} of {repo} has a damaged safetensors header") from None
+
+
+_FROM_ODD_JSON = (TypeError, AttributeError, IndexError, RecursionError)
+
+
+def _fetch(repo: str, name: str, limit: int) -> Path | None:
+    size = _file_size(repo, name)  # this fails at once, where a download keeps trying
+    if size and size > limit:
+        raise InputError(f"{name} of {repo} is over {limit / 1e6:.0f} MB, which no real one is")
+    return None if size is None else _download(repo, name)
+
+
+def _download(repo: str, name: str) -> Path:
+    """The hub's client trusts its cache, so a copy that is damaged must be fetched by force."""
+    cached = _cached(repo, name)
+    return Path(
+        hub.hf_hub_download(repo, name, force_download=bool(cached and not _is_whole(cached)))
     )
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        read_json(path) if path.suffix == ".json" else list_tensors(path)
+    except InputError:
+        return False
+    return True
+
+
+def _with_damage(error: OSError, cached: list[Path | None]) -> OSError:
+    for path in cached:
+        if path and not _is_whole(path):
+            return type(error)(
+                f"the cached {path} is damaged and must be fetched again, but {error}"
+            )
+    return error
 
 
 def _cached(repo: str, name: str) -> Path | None:
@@ -59,8 +123,11 @@ def _cached(repo: str, name: str) -> Path | None:
     return Path(path) if isinstance(path, str) else None
 
 
-def _file_size(repo: str, name: str) -> int:
-    return hub.get_hf_file_metadata(hub.hf_hub_url(repo, name), timeout=10).size or 0
+def _file_size(repo: str, name: str) -> int | None:
+    try:
+        return hub.get_hf_file_metadata(hub.hf_hub_url(repo, name), timeout=10).size or 0
+    except errors.RemoteEntryNotFoundError:
+        return None
 
 
 @contextmanager
@@ -73,21 +140,42 @@ def _plain_errors(repo: str, wanted: str) -> Iterator[None]:
         ) from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise OSError(
-            f"there is no folder {repo}, and the Hugging Face hub has no public model of that name"
+            f"the Hugging Face hub has no public model called {repo}: check the name, "
+            "or run `hf auth login` if it is private"
         ) from None
-    except (errors.RemoteEntryNotFoundError, errors.NotASafetensorsRepoError):
+    except errors.RemoteEntryNotFoundError:
         raise OSError(f"{repo} has no {wanted} on the Hugging Face hub") from None
-    except errors.SafetensorsParsingError:
-        raise OSError(f"{repo} has a damaged safetensors header") from None
     except errors.HfHubHTTPError as error:
-        status = f"{error.response.status_code} {error.response.reason_phrase}"
-        raise OSError(f"the Hugging Face hub answered {status} for {repo}") from None
+        raise _refusal(repo, error) from None
+    except errors.OfflineModeIsEnabled:
+        raise ConnectionError(
+            f"offline mode is on, so the Hugging Face hub was not asked for {repo}: unset "
+            "HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE, or name a folder that holds the model"
+        ) from None
     except Exception as error:
+        if isinstance(error.__cause__, errors.HfHubHTTPError):  # a download wraps the hub's answer
+            raise _refusal(repo, error.__cause__) from None
         # The hub client has changed its HTTP library twice, so we know those errors by name.
         kinds = {kind.__name__ for kind in type(error).__mro__}
-        if not kinds & {"TransportError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"}:
+        if not kinds & {"RequestError", "LocalEntryNotFoundError"}:
             raise
         raise ConnectionError(
             f"cannot reach the Hugging Face hub for {repo}: check the network, "
             "or name a folder that holds the model"
         ) from None
+
+
+def _refusal(repo: str, error: errors.HfHubHTTPError) -> OSError:
+    status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
+    answer = f"the Hugging Face hub answered {status} for {repo}"
+    when = f"in {wait:.9} seconds" if wait.isdecimal() else "in a few minutes"
+    if status == 429:
+        return ConnectionError(
+            f"{answer}, since it has had too many requests from here: try again {when}, "
+            "or run `hf auth login` for a higher limit"
+        )
+    if status >= 500:
+        return ConnectionError(
+            f"{answer}, a fault on its side: try again {when}, or name a folder that holds the model"
+        )
+    return OSError(f"{answer}: check the name, and your token with `hf auth whoami`")

@@ -2,112 +2,185 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from floatlab.errors import InputError
 from floatlab.memory import MODELS, Model, from_config, read_config
-from floatlab.memory.amounts import parameter_count, preset_named
+from floatlab.memory.amounts import model_of_count, preset_named
+from floatlab.memory.configs import known_from_config
+from floatlab.models.headers import Entry, bytes_by_type, from_headers
+from floatlab.models.shards import SHARD_NUMBER, index_of, joined, read_index
+from floatlab.models.shards import weight_files as weight_files
 from floatlab.models.tensors import Tensor, list_tensors
 
 _HUB_ID = re.compile(
-    r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]*/[\w.-]+)(?:/tree/main)?/?"
+    r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]{0,95}/[\w.-]{1,96})(?:/tree/main)?/?"
 )
-_WEIGHTS = (".safetensors", ".gguf", ".bin", ".pt", ".pth", ".npy")
+_OTHER_WEIGHTS = (".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".npy", ".npz")
+_CACHED = re.compile(r"models--([^/\\]+?)--([^/\\]+)[/\\]snapshots")
 
 
 @dataclass(frozen=True)
 class Found:
-    """A model, with the bytes of each type in its safetensors files, or why they went unread."""
+    """A model, with the bytes of each type in its safetensors files, or why they went unread.
+
+    `expected` is the number of parameters that its config.json describes, where we can count it.
+    """
 
     model: Model
     stored: dict[str, int] = field(default_factory=dict)
     unread: str = ""
+    expected: int | None = None
 
 
 def find_model(text: str) -> Found:
     """The model that `text` names. Of a model's files only the config and headers are read."""
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
-    if (path / "config.json").is_file():
-        model = from_config(read_config(path / "config.json"), text)
-        return _with_stored(model, lambda: _stored_in(path))
-    if path.is_file() and path.suffix.lower() in _WEIGHTS:
-        raise InputError(f"{text} holds weights: name the model's folder, or its config.json")
-    if path.is_file():
-        return Found(from_config(read_config(path), text))
-    if preset := preset_named(text, MODELS):
-        return Found(preset)
-    if count := parameter_count(text):
-        return Found(Model.of_count(count, text.strip()))
-    if text and path.is_dir():
-        raise InputError(f"the folder {text} has no config.json")
+    path = _path(text)
+    is_there = bool(text) and os.path.exists(path)  # noqa: PTH110 (Path's raises for a long name)
+    if is_there and path.suffix.lower() in _OTHER_WEIGHTS and path.is_file():
+        raise InputError(
+            f"{text} holds weights, but not as safetensors: name the model's config.json or hub id"
+        )
+    if is_there and path.is_file() and ".safetensors" not in path.name.lower():
+        return _found(text, read_config(path), None)
+    if is_there and (path.is_file() or (path / "config.json").is_file()):
+        path = path.parent if SHARD_NUMBER.search(path.name) else path  # one shard is not a model
+        return _found(text, find_config(path), lambda: _entries(find_tensors(path)))
+    if model := preset_named(text, MODELS) or model_of_count(text):
+        return Found(model)
+    if is_there:
+        return _found(text, {}, lambda: _entries(find_tensors(path)))
     if repo := hub_id(text):
-        from floatlab.models import hub  # slow to import, and only needed here
-
-        model = from_config(read_config(hub.config_file(repo)), repo)
-        return _with_stored(model, lambda: hub.stored_bytes(repo))
+        with _as_a_folder_too(text):
+            return _on_the_hub(repo)
     raise InputError(
-        f"there is no file, folder or preset called {text!r:.200}. The presets are "
-        f"{', '.join(MODELS)}. A count such as 7B or a hub id such as owner/name also works"
+        f"there is no file, folder or preset called {text!r:.200}.{_suggestion(text)} The presets "
+        f"are {', '.join(MODELS)}. A count such as 7B or 30B-A3B also works, and so does a hub id "
+        "with its owner, such as Qwen/Qwen3-8B"
     )
 
 
 def hub_id(text: str) -> str | None:
     """The owner/name in a hub id, or in the address of a model's page."""
     match = _HUB_ID.fullmatch(text.strip())
-    return match[1] if match and not match[1].endswith((".json", *_WEIGHTS)) else None
-
-
-def weight_files(folder: Path) -> list[Path]:
-    """A folder's model.safetensors, or else every one of its shards, or else its only file."""
-    if (folder / "model.safetensors").exists():
-        return [folder / "model.safetensors"]
-    files = sorted(path for path in folder.glob("*.safetensors") if not path.name.startswith("."))
-    shards = [path for path in files if re.search(r"-\d+-of-\d+$", path.stem)]
-    if shards:
-        expected = int(shards[0].stem.rpartition("-")[2])
-        if len({re.sub(r"-\d+-of", "", path.stem) for path in shards}) > 1:
-            raise InputError(f"{folder} has the shards of more than one checkpoint")
-        if len(shards) < expected:
-            raise InputError(f"{folder} has {len(shards)} of its {expected} safetensors files")
-        return shards
-    if len(files) > 1:
-        raise InputError(f"{folder} has {len(files)} safetensors files, and no model.safetensors")
-    if not files:
-        raise InputError(f"{folder} has no model.safetensors")
-    return files
+    is_file = match and match[1].endswith((".json", ".safetensors", *_OTHER_WEIGHTS))
+    return match[1] if match and not is_file else None
 
 
 def find_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
     """The tensors of a file, of a model's folder, or of a hub model that is already downloaded."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (as in find_model)
-    if not path.exists() and (repo := hub_id(os.fspath(source))):
-        from floatlab.models import hub
-
-        path = hub.downloaded(repo)
-    if path.name.endswith(".safetensors.index.json") and path.is_file():
-        path = path.parent
-    tensors: dict[str, Tensor] = {}
-    for file in weight_files(path) if path.is_dir() else [path]:
-        listed = list_tensors(file)
-        if twice := listed.keys() & tensors.keys():
-            raise InputError(f"two of the shards in {path} hold {min(twice)!r:.200}")
-        tensors |= listed
-    return tensors
-
-
-def _stored_in(folder: Path) -> list[tuple[str, int]]:
-    return [(tensor.dtype, tensor.nbytes) for tensor in find_tensors(folder).values()]
-
-
-def _with_stored(model: Model, read: Callable[[], list[tuple[str, int]]]) -> Found:
-    """The prediction needs only the config, so trouble with the weights is a remark."""
-    totals: Counter[str] = Counter()
+    path = _weights_path(source)
     try:
-        for dtype, nbytes in read():
-            totals[dtype] += nbytes
-    except (ValueError, OSError) as error:
+        if not path.is_dir():
+            return list_tensors(path)
+        index = index_of(path)
+        listed = {str(file): list_tensors(file) for file in weight_files(path)}
+        return joined(listed, read_index(index) if index else {}, str(path))
+    except InputError as error:
+        if cached := _CACHED.search(str(path)):
+            fetch = f'hf download {cached[1]}/{cached[2]} --include "*.safetensors*"'
+            force = "" if "finish the download" in str(error) else " --force-download"
+            raise InputError(f"{error}. Run: {fetch}{force}") from None
+        raise
+
+
+def find_config(source: str | os.PathLike[str]) -> dict[str, Any]:
+    """The config.json beside the weights that `find_tensors` reads, or {} if there is none."""
+    path = _weights_path(source)
+    file = (path if path.is_dir() else path.parent) / "config.json"
+    return read_config(file) if file.is_file() else {}
+
+
+def _path(source: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises for an unknown user)
+
+
+def _weights_path(source: str | os.PathLike[str]) -> Path:
+    path, text = _path(source), os.fspath(source)
+    if path.exists():
+        return path.parent if path.name.endswith(".safetensors.index.json") else path
+    if not (repo := hub_id(text)):
+        raise InputError(f"there is no file or folder {text}.{_suggestion(text)}")
+    from floatlab.models import hub  # slow to import, and only needed here
+
+    if folder := hub.downloaded(repo):
+        return folder
+    raise InputError(
+        f"there is no file or folder {repo}.{_suggestion(text)} If it is a model on the Hugging "
+        f'Face hub, fetch it first: hf download {repo} --include "*.safetensors*"'
+    )
+
+
+def _on_the_hub(repo: str) -> Found:
+    from floatlab.models import hub
+
+    def read() -> Mapping[str, Entry]:
+        try:
+            return hub.headers(repo)
+        except OSError:
+            folder = hub.downloaded(repo)
+            if folder and any(folder.glob("*.safetensors")):
+                return _entries(find_tensors(folder))
+            raise
+
+    file = hub.config_file(repo)
+    return _found(repo, read_config(file) if file else {}, read)
+
+
+def _entries(tensors: Mapping[str, Tensor]) -> dict[str, Entry]:
+    return {name: Entry.checked(t.dtype, t.shape, t.nbytes) for name, t in tensors.items()}
+
+
+def _found(
+    name: str, config: dict[str, Any], read: Callable[[], Mapping[str, Entry]] | None
+) -> Found:
+    """The headers have the last word. Where they cannot be read, the configuration may do."""
+    try:
+        entries = read() if read else None
+    except (InputError, OSError) as error:
+        model = known_from_config(config, name)
+        if not (model.parts or model.attention) or (
+            not model.parts and isinstance(error, ConnectionError)
+        ):
+            raise
         return Found(model, unread=str(error))
-    return Found(model, dict(totals.most_common()))
+    if entries is None:
+        model = known_from_config(config, name)
+        if not (model.parts or model.attention):
+            raise InputError(
+                f"{name}: {model.unknown['parameters']}. Name the model's folder or its hub id"
+            )
+        return Found(model)
+    expected = None
+    with suppress(InputError):
+        expected = from_config(config).parameters
+    return Found(from_headers(entries, config, name), bytes_by_type(entries), expected=expected)
+
+
+@contextmanager
+def _as_a_folder_too(text: str) -> Iterator[None]:
+    """What looks like a hub id, such as models/lama, may be a mistyped path."""
+    try:
+        yield
+    except OSError as error:
+        if not _path(text).parent.is_dir():
+            raise
+        raise type(error)(f"there is no folder {text}.{_suggestion(text)} And {error}") from None
+
+
+def _suggestion(text: str) -> str:
+    """The nearest name to the first part of the path that does not exist, or the nearest preset."""
+    path = _path(text)
+    names = [] if len(path.parts) > 1 else list(MODELS)
+    with suppress(OSError, ValueError):
+        missing = next((p for p in [*reversed(path.parents), path] if not p.exists()), path)
+        names += [entry.name for entry in missing.parent.iterdir()]
+        by_case = {name.lower(): name for name in names}
+        for near in get_close_matches(missing.name.lower(), by_case, n=1, cutoff=0.75):
+            return f" Did you mean {missing.parent / by_case[near] / path.relative_to(missing)}?"
+    return ""
