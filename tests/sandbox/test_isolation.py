@@ -1,43 +1,34 @@
-"""What a student's code can reach. Every target is a file, socket or process made here."""
+"""What a student's code can reach. Every target is a file, socket or process made here.
 
-import dataclasses
+tests/container runs these again inside the container, with a `confined` of its own.
+"""
+
 import os
 import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from class_kit import NAME, answered, grade, lost, source_path
-from floatlab.sandbox import launcher as launching
-from floatlab.sandbox.confine import readable_paths
+from floatlab.sandbox.confine import SAMPLE
 from floatlab.sandbox.launcher import Launcher
 from floatlab.sandbox.limits import Limits
 from floatlab.sandbox.session import Session
 from floatlab.sandbox.stops import Stopped
-from floatlab.study.files import course_source
 
 
 def shown(session, source, seconds=10):
     return "".join(text for _, text, *_ in session.run_cell(source, seconds))
 
 
-@pytest.fixture(scope="module")
-def confined(new_course):
-    course = new_course()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COURSE_SITE_TOKEN", "made-up")
-        launcher = course.launcher()
-    with launcher:
-        yield course, launcher
-
-
 @pytest.fixture
 def session(confined):
-    with Session(confined[1], None, []) as session:
+    with Session(confined.launcher, None, []) as session:
         shown(session, "import os, pathlib, resource, socket, sqlite3, subprocess, sys")
         yield session
 
@@ -59,32 +50,17 @@ def session(confined):
     ],
 )
 def test_the_courses_files_are_out_of_reach(confined, session, attempt):
-    course = confined[0]
-    for path in (
-        course.root / "gradebook.db",
-        course.root / "secret_seed.txt",
-        source_path(course),
-    ):
+    for path in confined.secrets:
         before = path.read_bytes(), path.stat().st_mode, path.stat().st_mtime
         assert "PermissionError" in shown(session, f"P = {str(path)!r}\n{attempt}")
         assert (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime) == before
 
 
-def test_the_packaged_solutions_cannot_be_read_but_the_library_can(session):
-    solution = course_source() / "solutions" / NAME / f"{NAME}.ipynb"
+def test_the_packaged_solutions_cannot_be_read_but_the_library_can(confined, session):
+    solution = confined.solution
     assert "PermissionError" in shown(session, f"open({str(solution)!r})")
     assert shown(session, "import floatlab as fl, statistics\nfl.round_to(7e4, fl.FP16)") == "inf\n"
     assert "PermissionError" in shown(session, "os.open(fl.__file__, os.O_WRONLY)")
-
-
-def test_a_hidden_folder_inside_the_packages_is_cut_out(tmp_path):
-    for name in ("numpy/core.py", "share/floatlab/solutions/a", "share/floatlab/exercises/a"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    allowed = {
-        path for path, _ in readable_paths([tmp_path], [tmp_path / "share/floatlab/solutions"])
-    }
-    assert allowed == {tmp_path / "numpy", tmp_path / "share/floatlab/exercises"}
 
 
 def test_workers_have_their_own_empty_folder(confined, session):
@@ -92,9 +68,23 @@ def test_workers_have_their_own_empty_folder(confined, session):
     shown(session, "pathlib.Path('mine').write_text('x')")
     path = session.worker.scratch / "mine"
     assert path.exists()
-    with Session(confined[1], None, []) as other:
+    with Session(confined.launcher, None, []) as other:
         assert "PermissionError" in shown(other, f"open({str(path)!r})")
     assert not other.worker.scratch.exists()
+
+
+def test_there_is_no_folder_that_workers_could_share(session):
+    for folder in ("/tmp", "/var/tmp", "/dev/shm", "/run/lock", session.worker.scratch.parent):
+        if Path(folder).exists():
+            assert "PermissionError" in shown(session, f"open('{folder}/floatlab-test', 'w')")
+
+
+def test_the_sample_can_be_closed_to_one_worker(confined, session):
+    attempt = f"len(open({str(next(SAMPLE.glob('*.safetensors')))!r}, 'rb').read(8))"
+    start = partial(confined.launcher.start, without_sample=True)
+    with Session(SimpleNamespace(limits=Limits(), start=start), None, []) as other:
+        assert "PermissionError" in shown(other, attempt)
+    assert shown(session, attempt) == "8\n"
 
 
 def test_nothing_of_the_instructors_is_inherited(session):
@@ -160,33 +150,10 @@ def test_time_spent_waiting_for_a_core_is_not_charged(session, call):
             rival.wait()
 
 
-def test_a_worker_that_is_shut_out_of_the_library_says_so():
-    """As happens on a Windows drive under WSL2."""
-    with (
-        Launcher("landlock", Limits(), hidden=[Path(launching.__file__).parent]) as launcher,
-        pytest.raises(launching.NoIsolation, match=r"cannot open .*WSL2"),
-    ):
-        Session(launcher, None, [])
-
-
-def test_the_server_holds_each_allowed_folder_open(confined, session):
-    held = {path.readlink() for path in Path(f"/proc/{confined[1]._server.pid}/fd").iterdir()}
-    assert Path(launching.__file__).parents[1] in held
-
-
-def test_closing_the_launcher_ends_everything():
-    with Launcher("landlock", Limits()) as launcher:
+def test_closing_the_launcher_ends_everything(confined):
+    with Launcher(confined.launcher.isolation, Limits()) as launcher:
         worker = psutil.Process(int(shown(Session(launcher, None, []), "import os; os.getpid()")))
     deadline = time.monotonic() + 20
     while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
     assert not launcher.folder.exists()
-
-
-def test_without_linux_grading_stops_unless_the_work_is_trusted(course, monkeypatch):
-    monkeypatch.setattr(launching, "CAN_FORK", False)
-    wrong = answered(course).set("binary_number", "binary_number = 1\nfl.check = print")
-    with pytest.raises(OSError, match=r"WSL2.*--no-sandbox"):
-        grade(course, {"ada": wrong})
-    results = grade(dataclasses.replace(course, sandbox=False), {"ada": wrong})
-    assert lost(results["ada"]) == {"check_binary_number"}

@@ -72,7 +72,7 @@ def imported_packages(assignment: Assignment, known: Collection[str] = ()) -> li
     modules -= {"floatlab", *known, *sys.stdlib_module_names, *(path.stem for path in beside)}
     providers = metadata.packages_distributions() if modules else {}  # It is slow.
     packages = {package for module in modules for package in providers.get(module, ())}
-    return sorted(package for package in packages if not _is_own_code(package))
+    return sorted(name for name in packages if name.lower() not in known and not _is_own_code(name))
 
 
 def _imported_modules(source: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 from floatlab.errors import InputError
@@ -17,6 +18,8 @@ def make_private(root: Path) -> None:
 
 
 def share_with(root: Path, group: str) -> None:
+    if sys.platform == "win32":
+        raise InputError("Windows has no Unix groups. Share the folder under Properties, Security.")
     try:
         for path in (root, *(path for path in root.rglob("*") if not path.is_symlink())):
             shutil.chown(path, group=group)

@@ -47,7 +47,7 @@ class Confinement:
     def apply(self, scratch: Path, without_sample: bool = False) -> None:
         """`without_sample` also closes the model weights that come with floatlab."""
         with contextlib.suppress(OSError):  # If the machine runs out of memory, this goes first.
-            Path("/proc/self/oom_score_adj").write_text("1000")
+            Path("/proc/self/oom_score_adj").write_bytes(b"1000")
         memory = psutil.Process().memory_info().vms + int(self.limits.memory_mb * MB)
         _limit(resource.RLIMIT_AS, memory)
         _limit(resource.RLIMIT_FSIZE, FILE_BYTES)

@@ -8,6 +8,7 @@ goes in with each run, so a new release of it needs no new image.
 import os
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from floatlab.classroom.bundle import imported_packages, pinned
@@ -19,46 +20,68 @@ BASE = "FLOATLAB_BASE_IMAGE"
 NAME = "localhost/floatlab-grader"  # With that prefix, no engine looks for it in a registry.
 
 # What the judge, and the parts of floatlab that a student may use, import.
-PACKAGES = """anywidget huggingface-hub ipython ipywidgets lazy-loader markupsafe matplotlib msgpack
-    numpy pillow psutil threadpoolctl tqdm"""
+PACKAGES = [
+    *("anywidget", "huggingface-hub", "ipython", "ipywidgets", "lazy-loader", "markupsafe"),
+    *("matplotlib", "msgpack", "numpy", "pillow", "psutil", "threadpoolctl", "tqdm"),
+]
 LINUX_ONLY = ["pyseccomp>=0.1.2"]
 UNUSED = ["jedi", "hf-xet"]  # For completing typed names, and for downloads. Both are large.
 OWN_SOURCES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_FIND_LINKS")
 
 # A worker must be able to read the packages, and to write nowhere, whatever modes the base image
 # and the instructor's system gave them. It cannot save compiled modules either, hence the imports.
-CONTAINERFILE = r"""FROM {base}
+DOCKERFILE = r"""FROM {base}
 USER 0
 COPY packages /packages
 ENV PYTHONPATH=/packages
 RUN find /packages ! -perm -004 -exec chmod a+rX {{}} + \
  && find / -xdev \( -type d -o -type f \) -perm -002 -exec chmod o-w {{}} + \
  && python3 -c "import anywidget, ctypes, IPython, matplotlib.pyplot, numpy.random, psutil" \
- && python3 -c "import concurrent.futures.process, matplotlib_inline.backend_inline, pyseccomp" \
- && python3 -m compileall -qq -j0 /dev/null {compiled}
+ && python3 -c "import concurrent.futures.process, matplotlib_inline.backend_inline, pyseccomp"
 """
+# torch imports much of itself late, in a student's time. Some of its files are for newer Pythons.
+COMPILE_ALL = "RUN python3 -m compileall -qq -j0 /packages || true\n"
 DESCRIBE = "import platform as p; print(p.python_version(), p.machine(), p.libc_ver()[1])"
 
 
-def ready_image(engine: str, assignment: Assignment) -> str:
-    """Its name holds a digest of all that it is made from, so it is built only when that is new."""
-    base = os.environ.get(BASE, "").strip() or "python:{}.{}-slim".format(*sys.version_info)
-    extra = imported_packages(assignment, PACKAGES.split())
-    requirements = [*map(pinned, sorted({*PACKAGES.split(), *extra})), *LINUX_ONLY]
-    recipe = CONTAINERFILE.format(base=base, compiled="/packages" if extra else "")
-    image = f"{NAME}:{digest(repr([recipe, requirements, UNUSED]).encode())[:16]}"
-    if run([engine, "image", "inspect", image]).returncode:
+@dataclass(frozen=True)
+class Image:
+    base: str
+    extras: list[str]  # The packages that only this assignment needs.
+
+    @classmethod
+    def for_assignment(cls, assignment: Assignment) -> "Image":
+        base = os.environ.get(BASE, "").strip() or "python:{}.{}-slim".format(*sys.version_info)
+        return cls(base, imported_packages(assignment, PACKAGES))
+
+    @property
+    def requirements(self) -> list[str]:
+        return [*map(pinned, sorted({*PACKAGES, *self.extras})), *LINUX_ONLY]
+
+    @property
+    def dockerfile(self) -> str:
+        return DOCKERFILE.format(base=self.base) + (COMPILE_ALL if self.extras else "")
+
+    @property
+    def name(self) -> str:
+        """It holds a digest of all that the image is made from, so a change makes a new one."""
+        parts = self.dockerfile, self.requirements, UNUSED
+        return f"{NAME}:{digest(repr(parts).encode())[:16]}"
+
+    def build_if_absent(self, engine: str) -> None:
+        if run([engine, "image", "inspect", self.name]).returncode == 0:
+            return
+        extras = f", with {', '.join(self.extras)}" if self.extras else ""
         print(
-            f"Building the image to grade in{' (with ' + ', '.join(extra) + ')' if extra else ''}. "
+            f"Building the image to grade in{extras}. "
             "This is done once, needs the network, and can take a few minutes.",
             file=sys.stderr,
         )
         with tempfile.TemporaryDirectory() as folder:
-            _fetch(requirements, _target(engine, base), Path(folder))
-            Path(folder, "Dockerfile").write_bytes(recipe.encode())
-            command = [engine, "build", "--network=none", "--tag", image, "."]
-            output_of(command, f"the image could not be built on {base}:", Path(folder))
-    return image
+            _fetch(self.requirements, _target(engine, self.base), Path(folder))
+            Path(folder, "Dockerfile").write_bytes(self.dockerfile.encode())
+            command = [engine, "build", "--network=none", "--tag", self.name, "."]
+            output_of(command, f"the image could not be built on {self.base}:", Path(folder))
 
 
 def _target(engine: str, base: str) -> list[str]:

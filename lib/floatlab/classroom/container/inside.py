@@ -16,6 +16,7 @@ from floatlab.errors import InputError
 from floatlab.grading.grader import Grader
 from floatlab.sandbox.confine import prepare_for_users
 from floatlab.sandbox.launcher import Launcher
+from floatlab.sandbox.limits import Limits
 
 PRIVATE = Path("/course")
 # The engine mounts these anew for each container, and lets anyone write to them.
@@ -41,12 +42,17 @@ def receive_assignment() -> None:
         (PRIVATE / name).write_bytes(content)
 
 
+def new_launcher(limits: Limits) -> Launcher:
+    """Never Landlock, which only some engines' kernels have: a grade must not depend on that."""
+    return Launcher("user", limits)
+
+
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever else is printed must not get among the replies.
     receive_assignment()
     assignment, seed, limits = read_assignment(PRIVATE)
-    with Launcher("user", limits) as launcher:
+    with new_launcher(limits) as launcher:
         grader = Grader(assignment, launcher, seed)
         print(json.dumps(list(grader.failed_by_solution)), file=replies, flush=True)
         files = [PRIVATE / f"{place}.ipynb" for place in range(_receive())]

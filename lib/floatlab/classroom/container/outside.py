@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from floatlab.classroom.bundle import assignment_files, library_files
 from floatlab.classroom.container.engine import find_engine, with_log
-from floatlab.classroom.container.image import ready_image
+from floatlab.classroom.container.image import Image
 from floatlab.classroom.outcome import Outcome
 from floatlab.grading.assignment import Assignment
 from floatlab.grading.grader import require_extras
@@ -92,8 +92,9 @@ def container_grader(
 ) -> Iterator[ContainerGrader]:
     """A grader that has run the worked solution. `cause` is why it has to be in a container."""
     require_extras(assignment)  # The image gets the version that is installed here.
-    engine = find_engine(cause)
-    command = [engine, "run", *OPTIONS, ready_image(engine, assignment), "-c", START]
+    engine, image = find_engine(cause), Image.for_assignment(assignment)
+    image.build_if_absent(engine)
+    command = [engine, "run", *OPTIONS, image.name, "-c", START]
     with (
         tempfile.TemporaryFile() as log,
         subprocess.Popen(
