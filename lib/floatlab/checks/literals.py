@@ -19,10 +19,10 @@ def format_among(arguments: Arguments) -> FloatFormat | None:
 
 
 def call_source(task: Task, case: Arguments) -> str:
-    """The call in full. It needs only the setup cell's `math`, `np` and `fl`."""
+    """The call in full. It needs only what the assignment imports."""
     fmt = format_among(case)
     arguments = [
-        code_literal(value, fmt) if _is_code(task, name, value) else _source(value)
+        code_literal(value, fmt) if _is_code(task, name, value) else source_of(value)
         for name, value in task.named(case).items()
     ]
     return f"{task.name}({', '.join(arguments)})"
@@ -32,14 +32,14 @@ def _is_code(task: Task, name: str, value: Any) -> bool:
     return name in task.codes and type(value) is int and 0 <= value < 2**64
 
 
-def _source(value: Any) -> str:
+def source_of(value: Any) -> str:
     match value:
         case FloatFormat():
             return f"fl.{value!r}"
         case np.ndarray():
             return f"np.array({_elements_source(value)}{_dtype(value)})"
         case list():
-            return f"[{', '.join(map(_source, value))}]"
+            return f"[{', '.join(map(source_of, value))}]"
         case float():
             return _float_source(float(value))
     return repr(value)
@@ -56,7 +56,7 @@ def _elements_source(array: Any) -> str:
     if array.dtype.kind == "u":  # unsigned arrays hold codes
         return f"0x{array:0{2 * array.itemsize}X}"
     # A float32 prints its own shortest digits, which `item` would lengthen.
-    return _source(float(str(array)) if array.dtype.kind == "f" else array.item())
+    return source_of(float(str(array)) if array.dtype.kind == "f" else array.item())
 
 
 def _float_source(x: float) -> str:
@@ -67,7 +67,7 @@ def _float_source(x: float) -> str:
         return short
     for start, toward in ((math.copysign(math.inf, x), 0), (0, math.copysign(math.inf, x))):
         if short := _short_source(math.nextafter(x, start), longest=7):
-            return f"math.nextafter({short}, {_source(toward)})"
+            return f"math.nextafter({short}, {source_of(toward)})"
     return repr(x)
 
 

@@ -10,13 +10,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from floatlab.extras import extras_among
 from floatlab.sandbox import wire
 from floatlab.sandbox.guard import guard_against_accidents
 from floatlab.sandbox.service import Service
 from floatlab.sandbox.shell import GradingShell
-
-# What a package imports only once it is used. torch's first optimizer would take a second.
-ON_FIRST_USE = {"torch": ("torch._dynamo", "torch.profiler._cupti_monitor")}
 
 
 @contextlib.contextmanager
@@ -30,8 +28,8 @@ def _interruptible() -> Iterator[None]:
 
 def import_ahead(modules: list[str]) -> None:
     """So that no cell is charged for the time. A cell that needs a broken one will say so."""
-    later = [name for module in modules for name in ON_FIRST_USE.get(module.partition(".")[0], ())]
-    for module in [*modules, *later]:
+    uses_torch = "torch" in extras_among(modules)
+    for module in modules + ["floatlab.sandbox.torch_warm_up"] * uses_torch:
         with contextlib.suppress(Exception):
             importlib.import_module(module)
 
