@@ -99,6 +99,12 @@ def test_papers_differ_in_their_numbers_but_not_in_their_kinds_or_steps(bare_cou
     assert len({tuple(len(each.working) for each in paper.problems) for paper in drawn}) == 1
 
 
+def test_no_kind_has_one_answer_for_most_of_a_class(bare_course):
+    for kind in plan_quiz(Course.open(bare_course()), "mid", EVERYTHING[1]).kinds_in_turn():
+        answers = [next(kind.problems("seed", f"s{n}")).answer.value for n in range(30)]
+        assert max(map(answers.count, answers)) < 25, kind.title
+
+
 @pytest.mark.parametrize("seed", "abc")
 def test_the_lessons_take_turns(bare_course, seed):
     quiz = plan_quiz(Course.open(bare_course()), "mid", "1-12", seed=seed)

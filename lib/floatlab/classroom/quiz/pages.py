@@ -10,6 +10,7 @@ import jinja2
 from floatlab.checks.practice.keys import AnswerKey, ChoiceKey, CodeKey, NumberKey
 from floatlab.checks.practice.paper import num, terminates
 from floatlab.classroom.names import squash
+from floatlab.classroom.pages.render import template
 from floatlab.classroom.pages.tables import to_csv
 from floatlab.classroom.quiz.decimals import stated
 from floatlab.classroom.quiz.questions import QUESTIONS_A_SHEET, QuestionKind, Quiz, QuizPaper
@@ -28,7 +29,7 @@ def key_html(page: str, quiz: Quiz, kinds: list[QuestionKind], papers: list[Quiz
 def key_csv(papers: list[QuizPaper]) -> str:
     rows = (
         (paper.student.id, number, _in_a_cell(problem.answer))
-        for paper in _by_name(papers)
+        for paper in sorted(papers, key=lambda paper: paper.student.id)
         for number, problem in enumerate(paper.problems, 1)
     )
     return to_csv(["student", "question", "answer"], rows)
@@ -92,12 +93,9 @@ def _also_right(key: AnswerKey) -> str:
 
 @cache
 def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("floatlab.classroom.quiz"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(marked_up=marked_up, instruction=_instruction, also=_also_right)
+    """With the settings of the feedback pages, which escape whatever is not marked as HTML."""
+    loader = jinja2.PackageLoader("floatlab.classroom.quiz")
+    environment = template("page").environment.overlay(loader=loader)
+    own = {"marked_up": marked_up, "instruction": _instruction, "also": _also_right}
+    environment.filters = {**environment.filters, **own}
     return environment.get_template(f"{name}.html.j2")

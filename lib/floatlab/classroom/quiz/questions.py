@@ -38,13 +38,16 @@ class QuestionKind:
         """
         for attempt in itertools.count():
             problem = pose(self.generator, _mix(seed, owner, str(attempt)), "quiz")
-            if len(problem.working) == self._usual_steps:
+            if self._usual_steps in (len(problem.working), None):
                 yield problem
 
     @cached_property
-    def _usual_steps(self) -> int:
-        steps = Counter(len(pose(self.generator, sample).working) for sample in range(25))
-        return steps.most_common(1)[0][0]
+    def _usual_steps(self) -> int | None:
+        """None where that would give the answer away, as in "which layer is the first to fail?"."""
+        sample = [pose(self.generator, seed) for seed in range(25)]
+        [(steps, _)] = Counter(len(problem.working) for problem in sample).most_common(1)
+        answers = {problem.answer.value for problem in sample if len(problem.working) == steps}
+        return steps if len(answers) > 2 else None
 
 
 @dataclass(frozen=True)
