@@ -21,6 +21,7 @@ import warnings
 from unittest import mock
 
 from assignment_kit import ASSIGNMENTS, ROOT, checks_of, notebook, other_answers
+from clinic_kit import CLINIC, worked_repairs
 from floatlab.checks import CheckFailed, judge, judging
 from floatlab.checks.calls import plain
 from floatlab.checks.catalogue import all_tasks
@@ -81,6 +82,9 @@ def value_of(name, source, before):
 
 def solved_tasks(assignment):
     """Each right answer's name, source and tests, and its notebook's namespace up to it."""
+    if assignment == CLINIC:  # An answer is checked only on the program that its student is dealt.
+        yield from worked_repairs()
+        return
     cells = code_cells(notebook("solutions", assignment))
     names = {task.name for _, task in all_tasks()}
     for answers in ({}, *other_answers(assignment)):

@@ -13,12 +13,10 @@ from floatlab.checks.catalogue import find
 from floatlab.checks.exercise import Exercise, Project, Question, Task
 from floatlab.checks.judge import judge_function, judge_value
 from floatlab.checks.local import LocalAnswer
-from floatlab.checks.personal import Draw, normalise_id
+from floatlab.checks.personal import ASK_FOR_ID, Draw, normalise_id
 from floatlab.checks.verdict import CannotCheck, CheckFailed, Interrupted, Verdict
 from floatlab.errors import InputError
 from floatlab.views.hints import hint_ladder
-
-ASK_FOR_ID = 'type your id in the `student_id = ""` cell near the top, and run that cell.'
 
 latest_verdicts: dict[tuple[str, str | None], Verdict] = {}  # By exercise and part.
 

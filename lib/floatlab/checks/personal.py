@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
+ASK_FOR_ID = 'type your id in the `student_id = ""` cell near the top, and run that cell.'
 
 
 def normalise_id(student_id: object) -> str:

@@ -1,0 +1,134 @@
+"""The judge of a repair: it passes if the program keeps its promise on every input."""
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from floatlab.checks import report
+from floatlab.checks.calls import Answer, Unfinished
+from floatlab.checks.clinic.case import ClinicCase, WrongRepair
+from floatlab.checks.clinic.hands import dealt_case
+from floatlab.checks.clinic.running import OVER_BUDGET, Measurement, measure, measure_own, percent
+from floatlab.checks.diagnosis import ENDLESS_LOOP
+from floatlab.checks.exercise import Project
+from floatlab.checks.names import names_used
+from floatlab.checks.personal import ASK_FOR_ID
+from floatlab.checks.shortcuts import Rules
+from floatlab.checks.verdict import Interrupted, Verdict
+
+CASTS = ["round_to", "encode", "decode", "spacing", "split_fields", "all_values"]
+RULES = Rules(allow=[*CASTS, "FloatFormat", "Arithmetic", "deal", "probe"], forbid=[])
+
+NO_EFFECT, HIDDEN, NEW_HARM = "a change with no effect", "the symptom hidden", "a new fault"
+STILL_NOT_FINITE, STILL_WRONG = "still not finite", "still too far off"
+ADVICE = {
+    OVER_BUDGET: "A wider format is a fine experiment, but here it is not a repair. Work as widely "
+    "as you like inside the function, and keep what it returns within the budget.",
+    NO_EFFECT: "The results are the same as before your change. Probe the program again. Is a "
+    "constant that you added rounded away? Is the damage done before your line? If you widened "
+    "everything, you have learned that a narrow format is not the whole cause.",
+    HIDDEN: "`np.nan_to_num` swaps a wrong number that you can see for one that you cannot. Find "
+    "the first variable that goes wrong, and keep that from happening.",
+    NEW_HARM: "An input that used to pass now fails, so the change alters results that were right. "
+    "A repair should be the same mathematics, worked out in a safer way.",
+    STILL_NOT_FINITE: "There is still an infinity or a NaN. Probe your version on that input, and "
+    "find the first variable that has one. Then look at the line that makes it.",
+    STILL_WRONG: "Probe your version on an input that fails. If it now agrees with its FP64 run, "
+    "what is left is not rounding: compare each line with the promise.",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Repair(Project):
+    """The repair in exercise `number`. Its named mistakes are those of the case that is dealt."""
+
+    number: int
+    reference: Callable[..., Any] = lambda: None  # No one program is the right answer.
+
+    def judge(
+        self, answer: object, part: str | None, seed: int, student_id: object, term: str
+    ) -> Verdict:
+        case = dealt_case(self.number, student_id, term)
+        if case is None:
+            return self._verdict(ASK_FOR_ID, attempted=False)
+        if not isinstance(answer, Answer):
+            text = "not answered yet. Run the cell that holds your program."
+            return self._verdict(text, attempted=False)
+        if used := RULES.broken_by(answer.name, answer.cells):
+            text = f"this uses {used}, which the task rules out. Mend it with NumPy and the casts."
+            return self._verdict(text, mistake="a shortcut that is ruled out")
+        try:
+            return self.judge_behaviour(case, answer, seed)
+        except Unfinished as stopped:
+            if not stopped.seconds:
+                raise Interrupted(f"{self.name}: interrupted.") from None
+            text = f"stopped after {stopped.seconds:g} s.\n{_paragraph(ENDLESS_LOOP.text)}"
+            return self._verdict(text, mistake=ENDLESS_LOOP.name)
+
+    def judge_behaviour(self, case: ClinicCase, answer: Answer, seed: int) -> Verdict:
+        found = measure(case, answer.call_cases, seed)
+        if all(each.passed for each in found):
+            return self._verdict(f"repaired. All {len(found)} inputs pass.", passed=True)
+        mistake, advice = _diagnose(case, answer, found, seed)
+        if mistake == NO_EFFECT and _is_unedited(case, answer):
+            return self._verdict("not answered yet (the program is as it came).", attempted=False)
+        lines = [f"{'✓' if each.passed else '✗'} {each.label}: {each}" for each in found]
+        text = [
+            f"{case.title.lower()} is not repaired yet.",
+            _paragraph(f"The {case.error_is} may be at most {percent(case.limit)}:"),
+            textwrap.indent("\n".join(lines), "    "),
+            *map(_paragraph, [advice, f"Stuck? Run case_{self.number}.hint() in a new cell."]),
+        ]
+        return self._verdict("\n".join(filter(None, text)), mistake=mistake)
+
+    def _verdict(self, text: str, passed: bool = False, **details: Any) -> Verdict:
+        return Verdict(self.name, passed, report.headed(self, None, passed, text), **details)
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, report.WIDTH, initial_indent="  ", subsequent_indent="  ")
+
+
+def _is_unedited(case: ClinicCase, answer: Answer) -> bool:
+    latest = next((cell for cell in answer.cells[::-1] if f"def {answer.name}(" in cell), "")
+    return not latest or latest.strip().endswith(case.source_as(answer.name))
+
+
+def _diagnose(
+    case: ClinicCase, answer: Answer, found: list[Measurement], seed: int
+) -> tuple[str, str]:
+    """The name of what is wrong, and what to do about it. The surest comes first."""
+    if fault := next((each.fault for each in found if each.fault), None):
+        return fault, ADVICE.get(fault, "")
+    before = measure_own(case, case.program, seed)
+    if _alike(found, before):
+        return NO_EFFECT, ADVICE[NO_EFFECT]
+    hides = "numpy.nan_to_num" in names_used(answer.name, answer.cells)
+    for repair, program in _wrong_programs(case):
+        could_be = "nan_to_num" in repair.new or not hides
+        if could_be and _alike(found, measure_own(case, program, seed)):
+            return repair.name, f'Your answer matches the mistake "{repair.name}". {repair.hint}'
+    if hides:
+        name = HIDDEN
+    elif any(old.passed and not new.passed for old, new in zip(before, found, strict=True)):
+        name = NEW_HARM
+    else:
+        name = STILL_WRONG if all(np.isfinite(each.error) for each in found) else STILL_NOT_FINITE
+    return name, ADVICE[name]
+
+
+@cache
+def _wrong_programs(case: ClinicCase) -> list[tuple[WrongRepair, Callable[..., Any]]]:
+    return [(each, program) for each in case.wrong_repairs for program in case.changed_by(each)]
+
+
+def _alike(ours: list[Measurement], theirs: list[Measurement]) -> bool:
+    """Whether two programs pass the same inputs, and are off by the same on the others."""
+    return len(ours) == len(theirs) and all(
+        (a.passed and b.passed) or np.isclose(a.error, b.error, rtol=0.01, atol=0, equal_nan=True)
+        for a, b in zip(ours, theirs, strict=True)
+    )
