@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 import floatlab as fl
 from floatlab.cli import main
 from floatlab.models.survey import NAMED
-from floatlab.views.survey import percent, survey
+from floatlab.views.survey import percent, survey, survey_text
 
 PEERS = {
     "FP16": np.float16,
@@ -156,6 +156,12 @@ def test_a_name_from_the_file_stays_text(tmp_path):
     result = survey(saved(tmp_path, **{"<img src=x>\x1b[2J": np.array([0.1])}))
     assert "<img" not in result._repr_html_()
     assert "\x1b" not in repr(result)
+
+
+def test_a_schemes_worst_tensor_is_a_matrix():
+    tensors = {"bias": np.array([500, 1.9, 1.9]), "matrix": np.array([[1.0, 0.001]] * 3)}
+    rows = survey_text(survey(tensors, ["E4M3", "int8"]), each_tensor=False).splitlines()[2:4]
+    assert ["bias" in rows[0], "matrix" in rows[1]] == [True, True]
 
 
 def test_a_share_is_never_rounded_to_none_or_all():

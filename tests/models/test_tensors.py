@@ -88,9 +88,16 @@ ENTRY = {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}
         (b"abcdefgh{}", "would pass 100 MB"),
         (safetensors_bytes({"x": ENTRY | {"shape": [2]}}, bytes(4)), "wrong for F32"),
         (safetensors_bytes({"x": ENTRY | {"shape": [-1, -1]}}, bytes(4)), "impossible shape"),
+        (safetensors_bytes({"x": ENTRY | {"shape": [True]}}, bytes(4)), "impossible shape"),
+        (safetensors_bytes({"x": ENTRY | {"shape": [1.0]}}, bytes(4)), "impossible shape"),
+        (safetensors_bytes({"x": ENTRY | {"shape": [1] * 99}}, bytes(4)), "impossible shape"),
+        (safetensors_bytes({"x": ENTRY | {"data_offsets": [False, 4]}}, bytes(4)), "or place"),
+        (safetensors_bytes({"x": ENTRY | {"dtype": ["F32"]}}, bytes(4)), "impossible type"),
+        (b"\x05\x00\x01\x00\x00\x00\x00\x00" + b'{"x":' + b"[" * 2**16, "nested too deeply"),
         (safetensors_bytes({"x": {"dtype": "F32"}}), "has no 'shape'"),
         (safetensors_bytes({"x": ENTRY, "y": ENTRY}, bytes(4)), "overlap"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_anything_else_is_named(tmp_path, content, cause):
     (tmp_path / "x.safetensors").write_bytes(content)
@@ -114,3 +121,10 @@ def test_an_npy_that_lost_its_format_is_not_guessed(tmp_path, kind):
     np.save(tmp_path / "x.npy", np.ones(4, kind))
     with pytest.raises(ValueError, match="does not record its number format"):
         list_tensors(tmp_path / "x.npy")
+
+
+def test_an_npy_whose_shape_is_true_is_damaged(tmp_path):
+    np.save(path := tmp_path / "x.npy", np.ones(1000, np.float32))
+    path.write_bytes(path.read_bytes().replace(b"(1000,)", b"(True,)"))
+    with pytest.raises(ValueError, match="damaged"):
+        list_tensors(path)

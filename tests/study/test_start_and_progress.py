@@ -43,7 +43,7 @@ def test_starting_again_keeps_work_and_restores_what_is_missing(course, capsys):
     before = snapshot(course)
     (course / "notebooks" / f"{FIRST}.ipynb").unlink()
     assert main(["start", "--copy-only"]) == 0
-    assert "Notebooks added: 1." in capsys.readouterr().out
+    assert "Files added: 1." in capsys.readouterr().out
     assert snapshot(course) == before
     assert (course / "solutions" / FIRST / f"{FIRST}.ipynb").exists()
 

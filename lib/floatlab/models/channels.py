@@ -10,8 +10,6 @@ from dataclasses import replace
 
 from floatlab.models.tensors import Tensor
 
-_WIDEST_KERNEL = 31  # a last axis as short as this is a kernel's side, and not a layer's width
-
 
 def with_output_axes(tensor: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
     """`tensor`, which is one of `tensors`, with its `output_axes` filled in."""
@@ -35,8 +33,11 @@ def _output_axes(tensor: Tensor, tensors: Mapping[str, Tensor]) -> tuple[int, ..
 
 def _is_convolution(name: str, shape: tuple[int, ...]) -> bool:
     """Three axes may also be a stack of experts, or a batch of activations."""
-    named = "weight" in name and (len(shape) > 3 or "conv" in name)
-    return named or shape[-1] <= _WIDEST_KERNEL
+    if "weight" not in name:  # then only a kernel's short side can tell
+        return shape[-1] <= (7 if len(shape) == 3 else 16)
+    if len(shape) > 3 or "conv" in name:
+        return True
+    return shape[-1] < 32 and not re.search("expert|_exps", name)
 
 
 def _inputs_come_first(tensor: Tensor, tensors: Mapping[str, Tensor]) -> bool:

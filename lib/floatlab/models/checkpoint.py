@@ -22,9 +22,7 @@ MASK, PACKED, SCALE = "an attention mask", "packed codes", "a part of a quantize
 
 # How the name of a layer's codes ends, and how the names of its other parts do.
 _CODES = re.compile(r"(?:(?<=\.)|^)(q_?weight|weight(_packed|\._data)?|W_q)$|_blocks$")
-_PART = re.compile(
-    r"[._]?(weight\.)?\w*(scale|zero|absmax|quant_|SCB|biases|g_idx|_shape|_format)[\w.]*"
-)
+_PART = re.compile(r"[._]?(weight\.)?\w*(scale|zero|absmax|quant_|SCB|biases|g_idx|_shape|_format)")
 # These are scales whatever lies beside them: of weights, of inputs, or of the KV cache.
 _ALWAYS_A_SCALE = re.compile(r"\.(weight|input|output|k|v|kv)_(global_)?scale(_inv|_2)?$")
 _FP8_SCALE = re.compile(r"_?(weight_)?scale(_inv)?|scale_weight")
@@ -73,7 +71,7 @@ def _parts_beside(
     """The scales and so on that go with `codes`, by how their names end. `names` is sorted."""
     # bitsandbytes can pack its codes into a tensor of any type, floats included.
     narrow = not codes.is_float or codes.is_fp8 or f"{codes.name}.absmax" in tensors
-    if not narrow or len(codes.shape) < 2 or _PART.fullmatch(codes.name.rpartition(".")[2]):
+    if not narrow or len(codes.shape) < 2 or _PART.match(codes.name.rpartition(".")[2]):
         return {}
     layer = _CODES.sub("", codes.name)
     following = (names[i] for i in range(bisect_left(names, layer), len(names)))
@@ -82,7 +80,7 @@ def _parts_beside(
     return {
         ending: tensors[layer + ending]
         for ending in endings
-        if _PART.fullmatch(ending) and (whole_word or ending[0] in "._")
+        if _PART.match(ending) and (whole_word or ending[0] in "._")
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +43,7 @@ NAMED: dict[str, Precision] = {
 PIECE = 2**15  # values compared at a time, so that the work stays in the CPU's cache
 
 Counts = NDArray[np.intp]
+Measures = tuple[NDArray[Any], ...]
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,13 @@ class Survey:
     """`tensors[name].losses[format name]`. `skipped` says what each other tensor is."""
 
     name: str
+    precisions: dict[str, Precision] = field(repr=False)
     tensors: dict[str, TensorSurvey] = field(repr=False)
     skipped: dict[Tensor, str] = field(repr=False)
 
     @property
     def formats(self) -> list[str]:
-        return list(next(iter(self.tensors.values())).losses)
+        return list(self.precisions)
 
     @property
     def distinct(self) -> list[TensorSurvey]:
@@ -125,13 +128,13 @@ def survey(
     precisions = _by_name(formats)
     wanted, skipped = float_tensors(source, only)
     found = {tensor.name: survey_tensor(tensor, precisions) for tensor in progress(wanted)}
-    return Survey(_name_of(source), found, skipped)
+    described = {tensor.described(): what for tensor, what in skipped.items()}
+    return Survey(_name_of(source), precisions, found, described)
 
 
 def float_tensors(source: Any, only: str = "") -> tuple[list[Tensor], dict[Tensor, str]]:
     """The tensors to survey, of which there is at least one, and what each of the rest is."""
-    is_path = isinstance(source, str | os.PathLike)
-    tensors = find_tensors(source) if is_path else held_tensors(source)
+    tensors = _tensors_of(source)
     weights, others = weights_of(tensors)
     wanted = [with_output_axes(tensor, tensors) for tensor in weights if only in tensor.name]
     skipped = {tensor: what for tensor, what in others.items() if only in tensor.name}
@@ -146,6 +149,19 @@ def float_tensors(source: Any, only: str = "") -> tuple[list[Tensor], dict[Tenso
     return wanted, skipped
 
 
+def _tensors_of(source: Any) -> dict[str, Tensor]:
+    if not isinstance(source, str | os.PathLike):
+        return held_tensors(source)
+    tensors = find_tensors(source)
+    if Path(source).suffix == ".npz":  # in the order that its maker chose
+        return tensors
+    return {name: tensors[name] for name in sorted(tensors, key=_layer_2_before_layer_10)}
+
+
+def _layer_2_before_layer_10(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
+
+
 def _name_of(source: Any) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source) if not Path(source).is_absolute() else Path(source).name
@@ -158,9 +174,11 @@ def _nothing_to_survey(
     if weights and not skipped:
         examples = ", ".join(f"{t.name!r:.80}" for t in weights[:: len(weights) // 3 + 1])
         return f"no tensor of {name} has {only!r} in its name. They have names like {examples}"
-    kinds = f", only: {', '.join(sorted(set(skipped.values())))}" if skipped else ""
+    kinds = ", ".join(sorted(set(skipped.values()))) or "nothing"
+    if only and weights:
+        return f"{only!r} matches nothing to survey in {name}, only {kinds}: try another name"
     return (
-        f"{name} has no floating-point values to survey{kinds}. "
+        f"{name} has no floating-point values to survey: it holds {kinds}. "
         "Give a file of floats, an array or tensor of them, or a dict of those"
     )
 
@@ -191,18 +209,22 @@ def survey_tensor(tensor: Tensor, precisions: dict[str, Precision]) -> TensorSur
         whole = tensor.as_rows(values if counts is None else finite(stored)[0])
         values = whole if counts is None else values
     del stored
+    unit = largest or 1.0
+    flat = values.ravel()
+    zeros, energy = _sums(flat.size, counts, lambda part: (flat[part] == 0, flat[part] / unit))
     losses = Losses()
     for name, precision in precisions.items():
         x, times = (whole, None) if precision in grouped else (values, counts)
         nbytes = tensor_bytes(tensor.rows_shape, precision)
         try:
-            over, under, moved, energy = _compare(x, times, precision, largest or 1.0)
+            over, zeros_after, moved = _compare(x, times, precision, unit)
         except InputError as error:
             losses[name] = Loss(math.nan, math.nan, math.nan, nbytes, str(error))
             continue
+        under = zeros_after - zeros  # every format keeps a zero as it is
         error_share = math.sqrt(moved / (energy or 1.0))
         losses[name] = Loss(over / tensor.size, under / tensor.size, error_share, nbytes)
-    return TensorSurvey(tensor, largest, not_finite, losses)
+    return TensorSurvey(tensor.described(), largest, not_finite, losses)
 
 
 def _tally(stored: Floats, tensor: Tensor) -> tuple[Floats, Counts | None]:
@@ -230,27 +252,35 @@ def finite(stored: Floats, counts: Counts | None = None) -> tuple[Floats, int]:
 
 
 def _compare(x: Floats, counts: Counts | None, precision: Precision, unit: float) -> list[float]:
-    """How many values overflow and underflow, and the summed squares of the change and of `x`.
+    """How many values overflow, how many are stored as zero, and the summed squares of the change.
 
     The squares are in units of the largest magnitude, so that they cannot overflow themselves.
     """
-    stored = quantize(x, precision).dequantize().ravel() if isinstance(precision, Scheme) else None
-    flat, sums = x.ravel(), np.zeros(4)
-    for start in range(0, flat.size, PIECE):
-        part = slice(start, start + PIECE)
-        before, over = flat[part], np.zeros(1, bool)
-        if stored is not None:
-            after = stored[part]
-        elif isinstance(precision, FloatFormat):
+    flat, none = x.ravel(), np.zeros(1, bool)
+    stored = quantize(x, precision).dequantize().ravel() if isinstance(precision, Scheme) else flat
+
+    def measures(part: slice) -> Measures:
+        before, after, over = flat[part], stored[part], none
+        if isinstance(precision, FloatFormat):
             after = round_to(before, precision, saturate=True)
-            over = overflows(before, precision) if unit > precision.max else over
-        under = (after == 0) & (before != 0)
-        change, size = (after - before) / unit, before / unit
-        if counts is None:
-            sums += np.count_nonzero(over), np.count_nonzero(under), change @ change, size @ size
+            over = overflows(before, precision) if unit > precision.max else none
+        return over, after == 0, (after - before) / unit
+
+    return _sums(flat.size, counts, measures)
+
+
+def _sums(size: int, counts: Counts | None, measures: Callable[[slice], Measures]) -> list[float]:
+    """Each measure's sum of squares, taken a piece at a time. For flags, that is a count."""
+    pieces = []
+    for start in range(0, size, PIECE):
+        part = slice(start, start + PIECE)
+        if counts is not None:
+            pieces.append([(each * each * counts[part]).sum() for each in measures(part)])
         else:
-            sums += [(each * counts[part]).sum() for each in (over, under, change**2, size**2)]
-    return [float(each) for each in sums]
+            pieces.append(
+                [np.count_nonzero(m) if m.dtype == bool else m @ m for m in measures(part)]
+            )
+    return [math.fsum(column) for column in zip(*pieces, strict=True)]
 
 
 def overflows(x: Floats, fmt: FloatFormat) -> NDArray[np.bool_]:

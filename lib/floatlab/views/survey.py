@@ -11,6 +11,7 @@ from floatlab.models.checkpoint import PACKED, SCALE
 from floatlab.models.survey import USUAL, Loss, Survey, TensorSurvey
 from floatlab.models.tensors import Tensor
 from floatlab.progress_bar import progress_bar
+from floatlab.quantization import Scheme
 from floatlab.views.html import join, paragraph, strong, styled, table
 from floatlab.views.sizes import in_bytes
 from floatlab.views.text import text_table
@@ -82,7 +83,7 @@ def heading(found: TensorSurvey) -> str:
     tensor = found.tensor
     shape = _sides(tensor.shape)
     if tensor.output_axes:
-        shape += f" (by output, {_sides(tensor.rows_shape)})"
+        shape += f" (a row for each output: {_sides(tensor.rows_shape)})"
     return (
         f"{_printable(tensor.name)}: {shape}, {tensor.dtype}, {in_bytes(tensor.nbytes)}, "
         f"largest magnitude {found.largest:.5g}"
@@ -121,13 +122,23 @@ def _remarks(found: TensorSurvey) -> list[str]:
 
 
 def _totals(result: Survey) -> tuple[Sequence[str], list[list[str]]]:
-    rows = []
-    for name in result.formats:
-        losses = {tensor: found.losses[name] for tensor, found in result.tensors.items()}
-        worst, loss = max(losses.items(), key=lambda item: _harm(item[1]))
-        remark = _printable(worst) + ("" if loss.refused else f" (error {percent(loss.error)})")
-        rows.append([*_cells(name, result.total(name)), remark if any(_harm(loss)) else "-"])
+    rows = [[*_cells(name, result.total(name)), _worst(result, name)] for name in result.formats]
     return (*HEADER, "Worst tensor"), rows
+
+
+def _worst(result: Survey, name: str) -> str:
+    """With scales, the worst matrix. A bias or a norm would win, and nobody quantizes those."""
+    found = result.distinct
+    if isinstance(result.precisions[name], Scheme) and not result.total(name).refused:
+        found = [each for each in found if len(each.tensor.shape) > 1] or found
+    worst = max(found, key=lambda each: _harm(each.losses[name]))
+    loss, called = worst.losses[name], _printable(worst.tensor.name)
+    if loss.refused:
+        return called
+    harm = (
+        f"{percent(loss.overflow)} overflows" if loss.overflow else f"error {percent(loss.error)}"
+    )
+    return f"{called} ({harm})" if any(_harm(loss)) else "-"
 
 
 def _harm(loss: Loss) -> tuple[bool, bool, float]:

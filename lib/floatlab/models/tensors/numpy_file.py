@@ -43,7 +43,8 @@ def npy_tensor(path: Path) -> Tensor:
 
 
 def npz_tensors(path: Path) -> list[Tensor]:
-    with _opened(path) as archive:
+    with _plain_errors(path):
+        archive = zipfile.ZipFile(path)  # it stays open for as long as its tensors are kept
         if any(name.endswith("data.pkl") for name in archive.namelist()):
             raise InputError(f"{path} holds {PICKLE}")
         members = [member for member in archive.infolist() if _is_array(member.filename)]
@@ -75,27 +76,25 @@ def _member_tensor(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo
     name = member.filename.removesuffix(".npy")
     where = f"{name!r:.200} in {path}"
     with archive.open(member) as file:
-        tensor = _from_header(file, where, name, partial(_load_member, path, member))
+        tensor = _from_header(file, where, name, partial(_load_member, path, archive, member))
         if tensor.dtype != "object" and file.tell() + tensor.nbytes > member.file_size:
             raise InputError(f"{where} is cut short. Fetch or save it again")
     return tensor
 
 
-def _load_member(path: Path, member: zipfile.ZipInfo) -> NDArray[Any]:
-    with _opened(path) as archive, archive.open(member) as file:
+def _load_member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with _plain_errors(path), archive.open(member) as file:
         return npy.read_array(file, allow_pickle=False)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    with path.open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                yield archive
-        except InputError:
-            raise
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
-            raise InputError(f"{path} is cut short or damaged. Fetch or save it again") from None
+def _plain_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise InputError(f"{path} is cut short or damaged. Fetch or save it again") from None
 
 
 def _from_header(

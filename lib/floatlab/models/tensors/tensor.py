@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +52,20 @@ class Tensor:
         moved = np.moveaxis(values, axes, range(len(axes)))
         return np.ascontiguousarray(moved).reshape(self.rows_shape or 1)
 
+    def described(self) -> "Tensor":
+        """A copy that cannot be read, and so keeps no file open and no model in memory."""
+        return replace(self, load=_not_kept)
+
     def read(self) -> Floats:
         """The exact values, as float32 unless they are stored in something wider."""
         if not self.is_float:
             raise InputError(f"{self.name!r} is stored as {self.dtype}, which is not read")
         values = self.load()
         return values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+
+
+def _not_kept() -> NDArray[Any]:
+    raise InputError("a survey does not keep the values: read them from their source")
 
 
 def is_shape(shape: tuple[object, ...]) -> bool:
