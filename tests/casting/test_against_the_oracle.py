@@ -131,6 +131,25 @@ def test_any_float32(x, fmt, mode):
     assert_same_bits(fl.round_to(np.float32([x]), fmt, mode), [oracle.round_to(x, fmt, mode)], [x])
 
 
+@pytest.mark.parametrize(
+    ("fmt", "dtype"), [(fl.BF16, "f4"), (fl.TF32, "f4"), (fl.FloatFormat(11, 20), "f8")], ids=repr
+)
+def test_a_format_that_only_shortens_the_fraction(fmt, dtype):
+    """Ties of both parities, and the carries into a normal number, infinity and NaN's sign."""
+    unsigned, width = dtype.replace("f", "u"), np.finfo(dtype).nmant
+    half, infinity = (
+        1 << (width - fmt.fraction_bits - 1),
+        int(np.array(np.inf, dtype).view(unsigned)),
+    )
+    starts = [4 * half, 1 << width, 100 << width, infinity, infinity + (1 << width)]
+    bits = [start + n * half + side for start in starts for n in range(-4, 4) for side in (0, 1)]
+    bits += [each - 1 for each in bits if each]
+    x = np.array(bits, unsigned).view(dtype)
+    with np.errstate(invalid="ignore"):
+        x = np.concatenate([x, -x])
+        assert_same_bits(fl.round_to(x, fmt), [oracle.round_to(v, fmt) for v in x.tolist()], x)
+
+
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.longdouble])
 def test_64_bit_midpoints_do_not_pass_through_float64(dtype):
     middles = [(257 + 2 * n) << shift for n in range(128) for shift in (45, 50, 53)]

@@ -91,10 +91,8 @@ class TestRealModel(LessonTests):
         online.says(f"{(good.nbytes - bad.nbytes) / 1e6:.1f} MB between them")
         assert online["results"][INT4[3]].perplexity == pytest.approx(good.perplexity, rel=0.02)
         assert 1e6 < bad.perplexity < 1e8
-        zeroed = [
-            fl.quantize(w, fl.int_scheme(4, "tensor")).codes == 0
-            for w in online["model"].matrices.values()
-        ][::10]
+        some = list(online["model"].matrices.values())[::10]
+        zeroed = [fl.quantize(w, fl.int_scheme(4, "tensor")).codes == 0 for w in some]
         assert np.mean([each.mean() for each in zeroed]) > 0.5
 
     def test_the_frontier(self, online):

@@ -28,7 +28,7 @@ def test_smollm2_agrees_with_transformers(smollm2):
 
 
 def test_an_untied_model_with_its_own_head_size_agrees_with_transformers(tiny):
-    tokens = np.random.default_rng(1).integers(26, size=40).tolist()
+    tokens = np.random.default_rng(1).integers(26, size=171).tolist()
     theirs, model = their_output(tiny, tokens), load(tiny)
     np.testing.assert_allclose(model.network.logits(tokens), theirs.logits[0], rtol=0, atol=1e-4)
     assert model.perplexity(tokens) == pytest.approx(theirs.loss.exp().item(), rel=1e-5)
@@ -58,6 +58,13 @@ def test_writing_with_the_cache_equals_starting_again_for_each_token(tiny):
         tokens.append(int(network.logits(tokens)[-1].argmax()))
     assert len(set(tokens[3:])) > 2
     assert network.continuation(tokens[:3], 12) == tokens[3:]
+
+
+def test_a_long_text_can_follow_what_is_in_the_cache(tiny):
+    network, cache, unwatched = load(tiny).network, {}, {}.__setitem__
+    x = np.random.default_rng(0).standard_normal((130, 32), np.float32)
+    in_two = [network.layer(part, 0, cache, unwatched) for part in (x[:9], x[9:])]
+    np.testing.assert_allclose(np.vstack(in_two), network.layer(x, 0, {}, unwatched), atol=1e-4)
 
 
 def test_a_long_text_is_scored_in_windows_and_each_token_once(tiny, monkeypatch):

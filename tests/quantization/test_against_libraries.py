@@ -146,3 +146,20 @@ def test_nf4_picks_the_nearest_level():
     q = fl.quantize(w, fl.NF4)
     assert np.array_equal(q.codes, nearest)
     assert np.array_equal(q.dequantize(), levels[nearest] * absmax)
+
+
+@pytest.mark.parametrize("shape", [(7, 33), (8, 5, 3, 3), (3, 5), (500, 101), (4, 128)])
+@pytest.mark.parametrize("order", "CF")
+def test_nf4_blocks_run_on_across_rows(shape, order):
+    """bitsandbytes flattens a tensor in row-major order, and only then cuts blocks of 64."""
+    w = np.random.default_rng(0).normal(size=shape).astype(np.float32, order=order)
+    blocks = np.split(w.ravel(), range(64, w.size, 64))
+    levels = np.float32(fl.NF4.element.levels)
+    expected = [
+        levels[abs(block[:, None] / abs(block).max() - levels).argmin(axis=1)] * abs(block).max()
+        for block in blocks
+    ]
+    q = fl.quantize(w, fl.NF4)
+    assert same_bits(q.dequantize(), np.concatenate(expected).reshape(shape))
+    assert q.nbytes == fl.NF4.nbytes(shape) == (w.size + 1) // 2 + 4 * len(blocks)
+    assert q.scales.shape == ((4, 2) if shape == (4, 128) else (len(blocks),))

@@ -172,6 +172,8 @@ class Arithmetic:
         # narrow format too: with over twice the bits, rounding twice cannot go wrong.
         float64_serves = self.fmt == FP64 or (narrow and source is None)
         native = float64_serves and self.mode == "nearest_even" and operation in _NATIVE
+        if native and all(isinstance(value, float) for value in values):
+            return self.store(_NATIVE[operation](*values))
         arrays = np.broadcast_arrays(*values)
         flat = [array.ravel() for array in arrays]
         result = np.empty(arrays[0].size, grid_for(self.fmt, np.result_type(*values)).floats)

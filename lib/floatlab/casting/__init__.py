@@ -1,4 +1,4 @@
-"""Values into a format and out again. Start reading at `rounding.py`."""
+"""Values into a format and out again. Start reading at `scalar.py`, then `rounding.py`."""
 
 from floatlab.casting.codes import all_values, decode, encode, split_fields
 from floatlab.casting.inputs import Floats, Number

@@ -53,7 +53,9 @@ class Rounding:
         if self.mode in _PYTHON_HAS:
             return _PYTHON_HAS[self.mode](count)
         whole = math.trunc(count)
-        return whole + (1 if count > 0 else -1) * self._goes_away(abs(count - whole), None)
+        if self._goes_away(abs(count - whole), None):
+            return whole + 1 if count > 0 else whole - 1
+        return whole
 
     def make_whole(self, count: Floats) -> None:
         """Round an array to whole numbers in place. A zero keeps its sign."""

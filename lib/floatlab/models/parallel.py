@@ -21,8 +21,10 @@ def two_at_a_time(work: Callable[[Item], Found], items: Sequence[Item]) -> list[
     """
     # The limit is the whole process's. Set here, it stays when one thread finishes its model.
     with threadpool_limits(BLAS_THREADS, "blas"):
-        pool = ThreadPoolExecutor(2)
+        pool = ThreadPoolExecutor(1)
         try:
-            return list(progress_bar(pool.map(work, items), total=len(items)))
+            # This thread takes every other item, and so reuses the memory that it already has.
+            odd = pool.map(work, items[1::2])
+            return [next(odd) if i % 2 else work(x) for i, x in enumerate(progress_bar(items))]
         finally:
             pool.shutdown(cancel_futures=True)  # after an error or an interrupt, start no more

@@ -70,9 +70,7 @@ class Pretrained:
 
     def activations(self, tokens: Sequence[int]) -> dict[str, Floats]:
         """The input of each linear layer, under its name, and each "layers.N.residual"."""
-        seen: dict[str, Floats] = {}
-        self.network.logits(tokens, seen.__setitem__)
-        return seen
+        return self.network.activations(tokens)
 
     def perplexity(self, tokens: Sequence[int]) -> float:
         """Every token but the first is scored. A long text is read `WINDOW` tokens at a time."""

@@ -10,7 +10,7 @@ from floatlab.errors import InputError
 from floatlab.formats import FP32
 from floatlab.quantization.quantized import Quantized
 from floatlab.quantization.schemes import Scheme
-from floatlab.quantization.tiling import Array, Tiling, Window
+from floatlab.quantization.tiling import Array, Window
 
 
 @np.errstate(all="ignore")
