@@ -8,7 +8,7 @@ from assignment_kit import notebook
 from first_tries_run import first_failure
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.exercise import Exercise
-from shell_kit import code_cells, fresh_shell, run_quietly
+from shell_kit import code_cells
 
 pytest.importorskip("torch")
 
@@ -18,6 +18,8 @@ SOLUTIONS = {cell.grade_id: cell.source for cell in CELLS}
 UPDATE = {
     "no autocast": ("float16)", "float16, enabled=False)"),
     "clipping before unscaling": ("scaler.unscale_(optimizer)", ""),
+    "autocast to BF16": (", dtype=torch.float16", ""),
+    "clipping each element": ("grad_norm_", "grad_value_"),
     "never clipped": ("parameters(), max_norm", "parameters(), 1e30"),
     "stepping on overflow": ("scaler.step(optimizer)", "optimizer.step()"),
     "the gradients never cleared": ("optimizer.zero_grad()", ""),
@@ -45,7 +47,10 @@ CHANGES = {
         "the multiplier returned": ("(dtype), scale", "(dtype), 1 / scale"),
     },
     "train_step": UPDATE
-    | {"the scaled loss": ("scaler.scale(loss).", "(loss := scaler.scale(loss)).")},
+    | {
+        "the scaled loss thrown away": ("scaler.scale(loss).", "scaler.scale(loss); loss."),
+        "the scaled loss": ("scaler.scale(loss).", "(loss := scaler.scale(loss))."),
+    },
     "train_epoch": UPDATE
     | {
         "a sum for a mean": (" / len(group)", ""),
@@ -53,6 +58,7 @@ CHANGES = {
         "unscaled for every batch": ("scaler.unscale_", "    scaler.unscale_"),
         "one autocast for the whole loop": ("def ", '@torch.autocast("cpu", torch.float16)\ndef '),
         "growth taken for a skip": ("< before", "!= before"),
+        "the good updates counted": ("< before", ">= before"),
         "the short group dropped": ("len(batches),", "len(batches) - per_update + 1,"),
         "the short group made small": ("len(group)", "per_update"),
     },
@@ -62,6 +68,7 @@ CHANGES = {
         "NaN missed": (BAD, "output.isinf().any()"),
         "infinity missed": (BAD, "output.isnan().any()"),
         "every value has to be bad": (".all()", ".any()"),
+        "only one level down": ("_modules()", "_children()", "not list(each.children())", "True"),
         "the last bad layer": ("bad[0]", "bad[-1]"),
         "the order of the names": ("bad[0]", "min(bad)"),
         "outputs read too late": (
@@ -73,6 +80,7 @@ CHANGES = {
     | LATE_NAME
     | {
         "max for amax": (".abs()", "", "name, 0", "name, -math.inf"),
+        "no layer hooked": ("list(each.children())", "each.children()"),
         "only the last run": ("peaks.get(name, 0)", "0"),
         "outputs read too late": (
             *(f"max({PEAK}, peaks.get(name, 0))", "[*peaks.get(name, []), output]"),
@@ -82,6 +90,7 @@ CHANGES = {
     "within_rounding": {
         "relative to the answer": ("(a.abs() @ b.abs())", "(a @ b).abs()"),
         "FP16's eps for every dtype": ("result.dtype", "torch.half"),
+        "half the allowance": ("2 * eps", "eps"),
         "the error's sign kept": ("a @ b).abs()", "a @ b)"),
         "NaN let through": ("(error <= limit).all()", "not (error > limit).any()"),
         "one good element is enough": (".all()", ".any()"),
@@ -116,10 +125,36 @@ def test_a_real_mistake_gets_its_name(name, mistake):
     assert verdict.mistake == mistake, verdict.report
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "diagnosis"),
+    [
+        ("to_fp8", "(x / scale).to(dtype)", "x.to(dtype) / scale", "arithmetic on an FP8 tensor"),
+        ("count_lost", " & ", " and ", "a tensor used as one value"),
+        ("count_lost", "x.abs()", "np.abs(x.numpy())", "a tensor handed to NumPy"),
+        ("count_lost", "x.abs()", "x.abs_()", "a weight changed in place"),
+        ("count_lost", "large.sum()", "large.sum().add(1)", "only the count of large values wrong"),
+        ("train_step", "scaler.scale(loss)", "loss", "the loss never scaled"),
+        ("train_step", ".backward()", "", "a step with no gradients"),
+        ("train_step", "model.parameters()", "model", "the model for its parameters"),
+        (
+            "output_peaks",
+            "name, 0))",
+            "name, 0)); return peaks[name]",
+            "a hook that returns something",
+        ),
+        ("output_peaks", "module, inputs, ", "", "a hook with other parameters"),
+        ("within_rounding", ", b.double()", ", b", "a product of two dtypes"),
+    ],
+)
+def test_other_slips_are_explained(name, old, new, diagnosis):
+    verdict = first_failure(CELLS, name, changed(name, (old, new))).verdict
+    assert (verdict.attempted, verdict.mistake) == (True, diagnosis), verdict.report
+
+
 @pytest.mark.parametrize("name", CHANGES)
 def test_the_call_in_a_report_runs_when_it_is_pasted(name):
     source = changed(name, next(iter(CHANGES[name].values())))
     report = first_failure(CELLS, name, source).verdict.report
-    call, shell = re.search(rf"(?m)^    ({name}\(.*(\n {{8}}.*)*)", report)[1], fresh_shell()
-    for cell in (CELLS[0].source, CELLS[1].source, SOLUTIONS[name], call):
-        assert run_quietly(shell, cell) is None
+    call = re.search(rf"(?m)^    ({name}\(.*(\n {{8}}.*)*)", report)[1]
+    exec("\n".join([CELLS[0].source, CELLS[1].source, SOLUTIONS[name]]), names := {})
+    assert eval(call, names) is not None

@@ -70,7 +70,9 @@ def judge_value(task: Task, answer: object, given: Arguments) -> Verdict:
 
 def _is_blank(outcome: Outcome) -> bool:
     if outcome.error:
-        return outcome.error_type == "NotImplementedError"
+        # torch raises this too, for an operation that a dtype lacks.
+        is_torchs = "not implemented for '" in outcome.message
+        return outcome.error_type == "NotImplementedError" and not is_torchs
     return not (outcome.changed_input or outcome.printed) and _is_placeholder(outcome.value)
 
 

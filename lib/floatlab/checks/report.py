@@ -74,6 +74,8 @@ def _results(exercise: Exercise, result: CaseResult) -> list[str]:
     if difference.index is not None:
         lines.append(_place(exercise, result.case, expected, difference))
         got, expected = (_element(value, difference) for value in (got, expected))
+    elif exercise.harness and isinstance(difference.item, str):
+        lines.append(f"first differs at {difference.item!r}")
     shown = {"yours": got} if exercise.accept else {"yours": got, "expected": expected}
     fmt = format_among(result.case)
     texts = {label: show_result(exercise, value, fmt) for label, value in shown.items()}

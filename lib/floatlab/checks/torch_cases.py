@@ -5,12 +5,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from floatlab.casting import Floats
+from floatlab.casting import Floats, round_to
 from floatlab.checks.literals import source_of
 from floatlab.formats import BF16, E4M3, E5M2, FP16, FP32, FloatFormat
 from floatlab.scaling.loss import DynamicScaler
@@ -118,23 +119,21 @@ def batch_list(rows: Sequence[Sequence[float]]) -> Source:
 class TrainingModel:
     """What autocast, a `GradScaler` and SGD do to a `TinyModel`, one call of torch's at a time."""
 
-    def __init__(self, model: Source, optimizer: Source, scaler: Source, autocast: bool) -> None:
+    def __init__(self, model: Source, optimizer: Source, scaler: Source, fmt: FloatFormat) -> None:
         self.weights, self.learning_rate = np.array(model.value, float), optimizer.value
         self.scaler = DynamicScaler(scaler.value, growth_interval=2)
-        self.narrow = np.float16 if autocast else np.float32
+        self.fmt = fmt
         self.gradient = np.zeros(len(self.weights))
         self.passes = 0
 
     def backward(self, inputs: Floats, targets: Floats, share: float, weights: Floats) -> float:
         """Add the gradient of `share` of the scaled loss at `weights`, and return the loss."""
-        errors = self._stored(inputs @ self._stored(weights)) - targets.ravel()
-        slopes = self._stored(2 * errors / len(errors) * share * self.scaler.scale)
-        self.gradient += self._stored((slopes[:, None] * inputs).sum(axis=0))
+        stored = partial(round_to, fmt=self.fmt)
+        errors = stored(inputs @ stored(weights)) - targets.ravel()
+        slopes = stored(2 * errors / len(errors) * share * self.scaler.scale)
+        self.gradient += stored((slopes[:, None] * inputs).sum(axis=0))
         self.passes += 1
         return float(np.mean(errors**2))
-
-    def _stored(self, values: Floats) -> Floats:
-        return values.astype(self.narrow).astype(np.float64)
 
     def unscale(self) -> bool:
         """Whether the gradient had overflowed."""
@@ -154,5 +153,5 @@ class TrainingModel:
             "weights": self.weights.round(4).tolist(),
             "scale": self.scaler.scale,
             "passes": self.passes,
-            "dtype": f"torch.{self.narrow.__name__}" if self.passes else "",
+            "dtype": DTYPES[self.fmt] if self.passes else "",
         }

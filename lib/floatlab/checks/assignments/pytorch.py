@@ -176,10 +176,14 @@ TO_FP8 = Exercise(
 TRAINED_ALIKE = Comparison(relative=0.01, absolute=0.01)
 SPIKE = 1e6  # A target whose gradient overflows FP16 at every scale that these cases reach.
 
-NO_AUTOCAST = "no autocast"
+FORMAT_UNDER = {"no autocast": FP32, "autocast to BF16": BF16}
 UPDATE_FAULTS = {
-    NO_AUTOCAST: 'The model ran in FP32. Call it inside `with torch.autocast("cpu", '
+    "no autocast": 'The model ran in FP32. Call it inside `with torch.autocast("cpu", '
     'dtype=torch.float16):`. An autocast for "cuda" does nothing to a model on the CPU.',
+    "autocast to BF16": "The model ran in BF16, which is autocast's default on a CPU. Give it "
+    "`dtype=torch.float16`.",
+    "clipping each element": "That cuts each element by itself, which turns the gradient. "
+    "`nn.utils.clip_grad_norm_` shrinks all of it by one factor.",
     "clipping before unscaling": "The gradients still carry the scale when you clip them, so "
     "they end up far too small. Call `scaler.unscale_(optimizer)` first.",
     "never clipped": "The update uses the gradient at its full length. Call "
@@ -201,7 +205,9 @@ def _update(run: TrainingModel, max_norm: float, fault: str) -> bool:
     if fault == "clipping before unscaling":
         run.clip(max_norm)
     overflowed = run.unscale()
-    if fault != "never clipped":
+    if fault == "clipping each element":
+        run.gradient = run.gradient.clip(-max_norm, max_norm)
+    elif fault != "never clipped":
         run.clip(max_norm)
     if not overflowed or fault == "stepping on overflow":
         run.step()
@@ -223,9 +229,10 @@ def train_step(
 ) -> Seen:
     if fault == "the scaler never updated":
         raise RuntimeError(UNSCALED_AFTER_STEP)
-    run, losses = TrainingModel(model, optimizer, scaler, fault != NO_AUTOCAST), []
+    run, losses = TrainingModel(model, optimizer, scaler, FORMAT_UNDER.get(fault, FP16)), []
     for _ in range(2):
-        loss = run.backward(inputs.value, targets.value, 1, run.weights)
+        share = 1 / run.scaler.scale if fault == "the scaled loss thrown away" else 1
+        loss = run.backward(inputs.value, targets.value, share, run.weights)
         losses.append(round(loss, 4) * (run.scaler.scale if fault == "the scaled loss" else 1))
         _update(run, max_norm, fault)
     return run.seen(losses)
@@ -260,8 +267,10 @@ TRAIN_STEP = Exercise(
         train_step,
         UPDATE_FAULTS
         | {
+            "the scaled loss thrown away": "`scaler.scale(loss)` leaves `loss` as it is, and gives "
+            "you the product. Call `backward` on that.",
             "the scaled loss": "The loss that you return has the scale in it. Keep `loss` as it "
-            "is, and write `scaler.scale(loss).backward()` without storing the product."
+            "is, and write `scaler.scale(loss).backward()` without storing the product.",
         },
     ),
     hints=[
@@ -283,7 +292,7 @@ def train_epoch(
     *,
     fault: str = "",
 ) -> Seen:
-    run, skipped = TrainingModel(model, optimizer, scaler, fault != NO_AUTOCAST), 0
+    run, skipped = TrainingModel(model, optimizer, scaler, FORMAT_UNDER.get(fault, FP16)), 0
     first_weights = run.weights
     for start in range(0, len(batches.value), per_update):
         group, before = batches.value[start : start + per_update], run.scaler.scale
@@ -300,7 +309,10 @@ def train_epoch(
         if fault == "the scaler never updated" and start:
             raise RuntimeError(UNSCALED_AFTER_STEP)
         overflowed = _update(run, max_norm, fault)
-        skipped += run.scaler.scale != before if fault == "growth taken for a skip" else overflowed
+        skipped += {
+            "growth taken for a skip": run.scaler.scale != before,
+            "the good updates counted": not overflowed,
+        }.get(fault, overflowed)
     return run.seen(skipped)
 
 
@@ -358,6 +370,8 @@ TRAIN_EPOCH = Exercise(
             "the loss inside it.",
             "growth taken for a skip": "The scale also changes when it grows. An update was "
             "skipped only if the scale is smaller than before.",
+            "the good updates counted": "That is the number of updates that were made. Count those "
+            "after which the scale is smaller than before.",
             "the short group dropped": "The batches that are left over at the end never reach an "
             "update. Slice with `batches[start : start + per_update]`, and update after each.",
             "the short group made small": "The last group has fewer than `per_update` batches. "
@@ -474,6 +488,8 @@ def first_bad_layer(model: Source, x: Source, *, fault: str = "") -> Seen:
     }
     is_bad = tests.get(fault, lambda values: not np.isfinite(values).all())
     bad = [name for name, values in outputs(model, x, fault in READ_TOO_LATE) if is_bad(values)]
+    if fault == "only one level down":
+        bad = [name.partition(".")[0] for name in bad]
     if fault in LATE_NAME:
         bad = [_last_name(model) for _ in bad]
     bad = {"the last bad layer": bad[::-1], "the order of the names": sorted(bad)}.get(fault, bad)
@@ -508,6 +524,8 @@ FIRST_BAD_LAYER = Exercise(
             "`torch.isfinite` is False for both.",
             "every value has to be bad": "One bad value is enough. The test is "
             "`not torch.isfinite(output).all()`.",
+            "only one level down": "That is a container, and the layer is inside it. "
+            "`named_children` stops at the first level: use `named_modules`.",
             "the last bad layer": "An infinity spreads, so later layers are bad too. Append each "
             "name to a list, and return the first.",
             "the order of the names": "`named_modules` gives the order in which the layers were "
@@ -533,7 +551,7 @@ def output_peaks(model: Source, x: Source, *, fault: str = "") -> Seen:
         peak = float((values if fault == "max for amax" else np.abs(values)).max())
         earlier = -math.inf if fault == "only the last run" else peaks.get(name, -math.inf)
         peaks[name] = max(earlier, peak)
-    return _hooked(model, peaks, fault)
+    return _hooked(model, {} if fault == "no layer hooked" else peaks, fault)
 
 
 def _peak_cases(rng: np.random.Generator) -> Cases:
@@ -556,6 +574,9 @@ OUTPUT_PEAKS = Exercise(
         {
             "max for amax": "A negative value overflows as readily as a positive one. Use "
             "`output.abs().max()`.",
+            "no layer hooked": "No hook has run. `module.children()` is a generator, which counts "
+            "as True even when it is empty, so test `list(module.children())`. And see that you "
+            "call `model(x)` before you remove the hooks.",
             "only the last run": "A layer that runs twice fires its hook twice, and the second "
             "peak replaces the first. Keep the larger: `max(peak, peaks.get(name, 0))`.",
         }
@@ -573,6 +594,7 @@ OUTPUT_PEAKS = Exercise(
 
 def within_rounding(result: Source, a: Source, b: Source, *, fault: str = "") -> bool:
     eps = (FP16 if fault == "FP16's eps for every dtype" else format_of(result)).eps
+    eps /= 2 if fault == "half the allowance" else 1
     exact = a.value @ b.value
     error = result.value - exact if fault == "the error's sign kept" else abs(result.value - exact)
     size = abs(exact) if fault == "relative to the answer" else abs(a.value) @ abs(b.value)
@@ -610,6 +632,7 @@ WITHIN_ROUNDING = Exercise(
             "rounding errors. Take the magnitudes before you multiply: `a.abs() @ b.abs()`.",
             "FP16's eps for every dtype": "BF16 is eight times coarser. Ask "
             "`torch.finfo(result.dtype).eps`, before you widen `result`.",
+            "half the allowance": "The limit is `2 * eps` times the sum of the magnitudes.",
             "the error's sign kept": "A result that is far too low passes. Take `.abs()` of the "
             "difference.",
             "NaN let through": "Every comparison with NaN is False, so no NaN is ever above the "

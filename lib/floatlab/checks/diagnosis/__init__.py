@@ -30,7 +30,9 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
             return cause
     split = shared_trait(evidence)
     finders = [explain_exception, wrong_kind, swapped_results, unused_parameter]
-    if not (split and split.is_own):  # The exercise's own advice is better than a general guess.
+    # The exercise's own advice is better than a general guess. And these guesses compare an
+    # answer's numbers with its arguments, which a harness hides.
+    if not (split and split.is_own) and not evidence.exercise.harness:
         finders += [how_it_is_off, input_ignored]
     symptom = next(filter(None, (find(evidence) for find in finders)), None)
     if split is None:

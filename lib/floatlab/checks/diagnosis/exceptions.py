@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from floatlab.checks.case_set import CaseResult
 from floatlab.checks.diagnosis.evidence import Diagnosis, Evidence
+from floatlab.checks.diagnosis.torch_exceptions import TORCH_EXPLANATIONS
 
 ENDLESS_LOOP = Diagnosis(
     "a loop that does not end",
@@ -15,6 +16,7 @@ ENDLESS_LOOP = Diagnosis(
 # A pattern to find in the exception's message, a name, and the explanation. The first that
 # matches is used. \1 in an explanation stands for what the pattern's first brackets matched.
 EXPLANATIONS = [
+    *TORCH_EXPLANATIONS,
     (
         r"truth value of an (empty )?array",
         "an array used as one True or False",

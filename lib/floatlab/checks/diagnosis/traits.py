@@ -62,7 +62,9 @@ def shared_trait(evidence: Evidence) -> Split | None:
     failing = [result for result in results if evidence.fails_like(result, evidence.first)]
     if not passing:
         return None
-    traits = [*evidence.exercise.traits, *_common(evidence), *_unlike(evidence.exercise, passing)]
+    traits = list(evidence.exercise.traits)
+    if not evidence.exercise.harness:  # What matters there is inside the models that it builds.
+        traits += [*_common(evidence), *_unlike(evidence.exercise, passing)]
     splits = [
         _split(t, t in evidence.exercise.traits, failing, passing)
         for t in traits
