@@ -137,6 +137,7 @@ def test_fp64_everywhere_passes_only_where_it_is_a_cure_and_there_is_no_budget(n
         ("The exporter", "def program_1(w): return 'done'", WRONG_SHAPE),
         ("The exporter", "def program_1(w): return 1 / 0", RAISES),
         ("The exporter", "def program_1(w): return w * np.inf", repair.NEW_HARM),
+        ("The exporter", EXERCISES[1][1].source_as("program_1"), repair.OTHER_PROGRAM),
         ("The faster cast", "def program_3(x): return x, 1.0", OVER_BUDGET),
         ("The faster cast", "def program_3(x): return x", WRONG_SHAPE),
         ("The new server", "def program_3(c, s, x): return x[:, :16]", repair.STILL_WRONG),
@@ -198,6 +199,12 @@ def test_hands_are_fair_and_vary():
     assert len({tuple(hand) for hand in hands}) > 90
     assert hands[7] == [deal(n, " S7", "spring").title for n in EXERCISES]
     assert hands != [[deal(n, f"s{each}", "fall").title for n in EXERCISES] for each in range(600)]
+
+
+def test_a_repair_pasted_above_the_stub_is_the_one_that_counts():
+    number, case = CASES[0]
+    name, worked, *_ = next(worked_repairs())
+    assert verdict_on(number, case, f"{worked}\n{name} = case_1.copy_here()").passed
 
 
 def test_probing_cannot_change_the_inputs_that_are_judged():

@@ -5,7 +5,7 @@ from floatlab.checks.clinic.case import ClinicCase
 # Each with the evidence that it would leave.
 CAUSES = {
     "overflow": "a value too large for its format, and so an infinity or a value held at a limit",
-    "underflow": "values so small that they are stored as zero, where the FP64 run has none",
+    "underflow": "values that are stored as zero, though in FP64 they are only small",
     "absorption": "a sum that stops changing, as each term is under half a step of the total",
     "coarse steps": "values that are in range, but rounded too roughly for what comes next",
     "cancellation": "two nearly equal values that look fine, and a difference that does not",

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from floatlab.checks.calls import Arguments
 from floatlab.checks.clinic.case import ClinicCase, compiled
 from floatlab.checks.clinic.hands import BY_TITLE, EXERCISES, dealt_case
-from floatlab.checks.clinic.running import first_calls, measure, percent
+from floatlab.checks.clinic.running import first_calls, inputs_of, measure, percent
 from floatlab.checks.local import LocalAnswer
 from floatlab.checks.personal import ASK_FOR_ID
 from floatlab.checks.verdict import CannotCheck
@@ -38,10 +38,10 @@ class DealtCase:
         if program is not None and not callable(program):
             raise CannotCheck("give the function itself. Have you run the cell that defines it?")
         found = measure(case, LocalAnswer(program or case.program, {}).call_cases, 0)
-        rows = [[each.label, f"{'✓' if each.passed else '✗'} {each}"] for each in found]
-        if len(rows) == len(self.inputs):
-            rows = [[f"inputs[{at}]: {label}", error] for at, (label, error) in enumerate(rows)]
-        return html.shown_table(["input", f"{case.error_is} (at most {percent(case.limit)})"], rows)
+        places = {label: place for place, label in enumerate(inputs_of(case, 0))}
+        rows = [[f"inputs[{places[each.label]}]", each.label, str(each)] for each in found]
+        header = ["input", "what it is", f"{case.error_is}, at most {percent(case.limit)}"]
+        return html.shown_table(header, rows)
 
     def hint(self) -> html.Shown:
         return hint_ladder(_case(self).hints, None)
@@ -58,6 +58,9 @@ class DealtCase:
         if not self.title:
             print(NO_ID)
             return None
+        name = f"program_{self.number}"
+        if f"def {name}(" in code and name in names:  # Their own version may be above this line.
+            return names[name]  # type: ignore[no-any-return]
         if ONLY_THE_STUB.fullmatch(code):
             names["get_ipython"]().set_next_input(_source(self), replace=True)
             print('If the program has not appeared here, copy it from "The program as it came".')

@@ -11,7 +11,7 @@ import numpy as np
 from floatlab.checks import report
 from floatlab.checks.calls import Answer, Unfinished
 from floatlab.checks.clinic.case import ClinicCase, WrongRepair
-from floatlab.checks.clinic.hands import dealt_case
+from floatlab.checks.clinic.hands import EXERCISES, dealt_case
 from floatlab.checks.clinic.running import OVER_BUDGET, Measurement, measure, measure_own, percent
 from floatlab.checks.diagnosis import ENDLESS_LOOP
 from floatlab.checks.exercise import Project
@@ -25,6 +25,7 @@ RULES = Rules(allow=[*CASTS, "FloatFormat", "Arithmetic", "deal", "probe"], forb
 
 NO_EFFECT, HIDDEN, NEW_HARM = "a change with no effect", "the symptom hidden", "a new fault"
 STILL_NOT_FINITE, STILL_WRONG = "still not finite", "still too far off"
+OTHER_PROGRAM = "the program of another id"
 ADVICE = {
     OVER_BUDGET: "A wider format is a fine experiment, but here it is not a repair. Work as widely "
     "as you like inside the function, and keep what it returns within the budget.",
@@ -73,10 +74,18 @@ class Repair(Project):
         found = measure(case, answer.call_cases, seed)
         if all(each.passed for each in found):
             return self._verdict(f"repaired. All {len(found)} inputs pass.", passed=True)
+        if other := _other_case(self.number, case, answer):
+            text = (
+                f'this is the program of "{other.title}", and your id is dealt "{case.title}". '
+                "Check your id. If it is right, copy the program from under this exercise's note."
+            )
+            return self._verdict(_paragraph(text).lstrip(), mistake=OTHER_PROGRAM)
         mistake, advice = _diagnose(case, answer, found, seed)
         if mistake == NO_EFFECT and _is_unedited(case, answer):
             return self._verdict("not answered yet (the program is as it came).", attempted=False)
-        lines = [f"{'✓' if each.passed else '✗'} {each.label}: {each}" for each in found]
+        lines = [f"{each.label}: {each}" for each in found]
+        if found[0].fault and len({each.detail for each in found}) == 1:
+            lines = lines[:1]
         text = [
             f"{case.title.lower()} is not repaired yet.",
             _paragraph(f"The {case.error_is} may be at most {percent(case.limit)}:"),
@@ -93,8 +102,21 @@ def _paragraph(text: str) -> str:
     return textwrap.fill(text, report.WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
+def _defining_cell(answer: Answer) -> str:
+    return next((cell for cell in answer.cells[::-1] if f"def {answer.name}(" in cell), "")
+
+
+def _other_case(number: int, case: ClinicCase, answer: Answer) -> ClinicCase | None:
+    """A learner who changes their id is left with the program that the old one was dealt."""
+    cell = _defining_cell(answer)
+    found = [
+        each for each in EXERCISES[number] if each.source_as(answer.name).split(":")[0] in cell
+    ]
+    return found[0] if found and case not in found else None
+
+
 def _is_unedited(case: ClinicCase, answer: Answer) -> bool:
-    latest = next((cell for cell in answer.cells[::-1] if f"def {answer.name}(" in cell), "")
+    latest = _defining_cell(answer)
     return not latest or latest.strip().endswith(case.source_as(answer.name))
 
 

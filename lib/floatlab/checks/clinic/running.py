@@ -27,9 +27,8 @@ class Measurement:
     detail: str = ""
 
     def __str__(self) -> str:
-        if self.fault:
-            return self.detail
-        return percent(self.error) if math.isfinite(self.error) else "inf or NaN"
+        error = percent(self.error) if math.isfinite(self.error) else "inf or NaN"
+        return f"{'✓' if self.passed else '✗'} {self.detail or error}"
 
 
 def percent(share: float) -> str:

@@ -54,7 +54,7 @@ EXPORTER = ClinicCase(
     ''',
     inputs=layers,
     error=error_in_steps,
-    error_is="largest error, as a share of a step",
+    error_is="largest error as a share of a step",
     limit=0.52,
     overspent=too_many_levels,
     causes=["zero over zero"],

@@ -6,7 +6,7 @@ from floatlab.checks.clinic.case import Array, ClinicCase, Inputs, WrongRepair, 
 
 
 def evaluations(rng: np.random.Generator) -> Inputs:
-    lengths = {f"{count:,} tokens": count for count in (50, 3000, 12000)}
+    lengths = {f"{count:,} tokens": count for count in (50, 6000, 12000)}
     return {label: (rng.gamma(4, 0.6, n).astype(np.float16),) for label, n in lengths.items()}
 
 
