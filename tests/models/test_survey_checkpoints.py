@@ -129,7 +129,7 @@ def test_packed_codes_and_their_scales_are_not_weights(stored, kind):
     source = stored(layer | kept | {"attn.k_scale": zeros("f4")})
     result = fl.survey(source, "FP16")
     assert set(result.tensors) == set(kept)
-    assert "without its quantized layers" in repr(result)
+    assert "without its packed layers" in repr(result)
     with pytest.raises(InputError, match="already quantized"):
         fl.survey(source, only="mlp")
 

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import re
 import shutil
 
@@ -11,6 +12,8 @@ from class_kit import snapshot
 from floatlab.cli import main
 from floatlab.sandbox.launcher import Launcher
 from floatlab.sandbox.limits import Limits
+from floatlab.study.standings import standings
+from floatlab.study.update import MEMORY
 
 FIRST = "01_bit_layout"
 
@@ -126,13 +129,51 @@ def unconfined(_, limits):
     return Launcher("none", limits)
 
 
-def test_a_renamed_notebook_is_found(course, capsys):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "place", [f"{FIRST}/mine.ipynb", f"{FIRST}/mine", f"{FIRST} (2).IPYNB", f"week1/{FIRST}.ipynb"]
+)
+def test_a_renamed_or_moved_notebook_is_found(course, capsys, place):
     answered(course)
-    path = course / "exercises" / FIRST / f"{FIRST}.ipynb"
-    path.rename(path.with_name("mine.ipynb"))
+    moved = course / "exercises" / place
+    moved.parent.mkdir(exist_ok=True)
+    (course / "exercises" / FIRST / f"{FIRST}.ipynb").rename(moved)
     assert "22 of 22" in progress(capsys)
-    assert main(["start", "--copy-only"]) == 0  # which puts a blank one beside it
-    assert "22 of 22" in progress(capsys)
+    assert main(["start", "--copy-only"]) == 0  # which puts a blank one in its place
+    first, *rest = standings(course)
+    assert (first.name, first.notebook, first.points) == (FIRST, moved, 22)
+    assert len(rest) == len(ASSIGNMENTS) - 1
+
+
+def test_a_learners_own_files_are_not_assignments(course, capsys):
+    before = progress(capsys)
+    for folder in ("scratch", "__pycache__", f"{FIRST}/folder.ipynb"):
+        (course / "exercises" / folder).mkdir()
+    nbformat.write(nbformat.v4.new_notebook(), course / "exercises" / "scratch" / "try.ipynb")
+    (course / "exercises" / FIRST / "link.ipynb").symlink_to("gone")
+    assert progress(capsys) == before
+    assert main(["start", "--copy-only"]) == 0
+
+
+@pytest.mark.parametrize("damage", ['{"a', "[" * 10**5, '{"a": 1}'], ids=["cut", "deep", "other"])
+def test_start_mends_its_own_damaged_record(course, damage):
+    answered(course, binary_number="binary_number = 'mine'")
+    (course / MEMORY).write_text(damage)
+    assert main(["start", "--copy-only"]) == 0
+    assert "'mine'" in (course / "exercises" / FIRST / f"{FIRST}.ipynb").read_text()
+    assert f"notebooks/{FIRST}.ipynb" in json.loads((course / MEMORY).read_text())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("depth", [940, 10**5])
+def test_a_deeply_nested_notebook_stops_neither_command(course, capsys, depth):
+    answered(course, binary_number="binary_number = 'mine'")
+    path, deep = course / "exercises" / FIRST / f"{FIRST}.ipynb", "[" * depth + "]" * depth
+    path.write_text(path.read_text().replace('"outputs": []', f'"outputs": {deep}'))
+    (course / MEMORY).unlink()  # so that `start` has a correction to merge
+    assert progress(capsys).count("not started") == len(ASSIGNMENTS) - 1
+    assert main(["start", "--copy-only"]) == 0
+    assert "'mine'" in path.read_text()
 
 
 def test_a_finished_course(course, capsys):

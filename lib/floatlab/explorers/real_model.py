@@ -14,7 +14,7 @@ from floatlab.explorers.explorer import Explorer
 from floatlab.memory.costs import Precision
 from floatlab.models import sample
 from floatlab.models.measures import output_error
-from floatlab.models.survey import USUAL, float_tensors, overflows, survey_tensor
+from floatlab.models.survey import USUAL, finite, float_tensors, overflows, survey_tensor
 from floatlab.models.tensors import Tensor
 from floatlab.quantization import Scheme, int_scheme, quantize, relative_error
 from floatlab.views import html
@@ -43,7 +43,7 @@ _MARKERS = "os^XDvP*<>ph"
 
 
 def tensor_browser(path: str | os.PathLike[str] = sample.PATH) -> Explorer:
-    """The tensors of any .safetensors or .npy file. It opens on the smallest matrix."""
+    """The tensors of any file that `fl.survey` reads. It opens on the smallest matrix."""
     tensors = {tensor.name: tensor for tensor in float_tensors(path)[0]}
     start = min(tensors.values(), key=lambda tensor: (len(tensor.shape) < 2, tensor.size))
     # A large tensor takes seconds to draw, which is worth spending only once it is chosen.
@@ -59,7 +59,7 @@ def tensor_browser(path: str | os.PathLike[str] = sample.PATH) -> Explorer:
 @lru_cache(maxsize=256)
 def one_tensor(tensor: Tensor, precision: Precision) -> tuple[Chart, Markup]:
     found = survey_tensor(tensor, {repr(precision): precision})
-    x = np.nan_to_num(np.atleast_1d(tensor.read()), copy=False, nan=0, posinf=0, neginf=0)
+    x = tensor.as_rows(finite(tensor.read())[0])
     binades = (np.frexp(x)[1] - 1).clip(LOWEST, HIGHEST - 1) - LOWEST
     zeroed, too_large = np.zeros(x.shape, bool), np.zeros(x.shape, bool)
     if not isinstance(precision, Scheme):

@@ -86,7 +86,7 @@ class TensorSurvey:
 class Survey:
     """`tensors[name].losses[format name]`. `skipped` says what each other tensor is."""
 
-    name: str
+    name: str  # of the file or model, and empty for what is in memory
     precisions: dict[str, Precision] = field(repr=False)
     tensors: dict[str, TensorSurvey] = field(repr=False)
     skipped: dict[Tensor, str] = field(repr=False)
@@ -138,14 +138,14 @@ def float_tensors(source: Any, only: str = "") -> tuple[list[Tensor], dict[Tenso
     weights, others = weights_of(tensors)
     wanted = [with_output_axes(tensor, tensors) for tensor in weights if only in tensor.name]
     skipped = {tensor: what for tensor, what in others.items() if only in tensor.name}
-    packed = PACKED in skipped.values()
+    name, packed = _name_of(source) or f"this {type(source).__name__}", PACKED in skipped.values()
     if packed and not any(len(tensor.shape) > 1 for tensor in wanted):
         raise InputError(
-            f"the weights of {_name_of(source)} are already quantized, into packed codes and "
+            f"the weights of {name} are already quantized, into packed codes and "
             "scales. Survey the checkpoint that it was made from"
         )
     if not wanted:
-        raise InputError(_nothing_to_survey(_name_of(source), only, weights, skipped))
+        raise InputError(_nothing_to_survey(name, only, weights, skipped))
     return wanted, skipped
 
 
@@ -165,7 +165,7 @@ def _layer_2_before_layer_10(name: str) -> str:
 def _name_of(source: Any) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source) if not Path(source).is_absolute() else Path(source).name
-    return f"this {type(source).__name__}"
+    return ""
 
 
 def _nothing_to_survey(

@@ -17,7 +17,8 @@ FP16_OVERFLOW = 65520  # a scaled gradient of this size or more rounds to infini
 @np.errstate(all="ignore")
 def unscale(gradients: ArrayLike, scale: float) -> NDArray[np.float32]:
     """Scaled gradients back at their true size. They are widened first, or they would vanish."""
-    return as_numpy(gradients, np.float32) * np.float32(1 / np.float64(scale))
+    widened: NDArray[np.float32] = as_numpy(gradients, np.float32)
+    return widened * np.float32(1 / np.float64(scale))
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _details(standing: Standing) -> Iterator[str]:
 def _lines(standing: Standing) -> Iterator[str]:
     filled = int(BAR_WIDTH * standing.points / (standing.possible or 1))
     bar = "" if standing.problem else f"{'█' * filled:·<{BAR_WIDTH}}  "
-    yield f"{standing.notebook.parent.name:<22} {bar}{_score(standing)}"
+    yield f"{standing.name:<22} {bar}{_score(standing)}"
     yield from (f"    {detail}" for detail in _details(standing))
 
 
@@ -69,7 +69,7 @@ def _row(standing: Standing) -> Markup:
     )
     return row.format(
         link=quote(Path(os.path.relpath(standing.notebook)).as_posix()),
-        name=standing.notebook.parent.name,
+        name=standing.name,
         points=standing.points,
         possible=standing.possible or 1,
         score=_score(standing),
@@ -98,7 +98,7 @@ def _next_step(seen: Sequence[Standing], course: Path, shown_from: Path | None =
     if standing.problem:
         away = f"move {shown(standing.notebook)} away, and " if standing.notebook.exists() else ""
         return f"Next: {away}`floatlab start` gives you a new notebook."
-    lesson = course / "notebooks" / f"{standing.notebook.parent.name}.ipynb"
+    lesson = course / "notebooks" / f"{standing.name}.ipynb"
     if not any(each.started for each in seen) and (course / FIRST_NOTEBOOK).exists():
         return f"Next: read {shown(course / FIRST_NOTEBOOK)}, and then {lesson.name}."
     if not standing.started and lesson.exists():

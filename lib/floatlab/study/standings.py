@@ -14,6 +14,7 @@ from floatlab.grading.files import disk_file
 from floatlab.grading.notebook import Cell, read_cells
 from floatlab.sandbox.limits import Limits
 from floatlab.study.files import course_source
+from floatlab.study.saved import saved_notebooks
 
 if TYPE_CHECKING:
     from floatlab.grading.grader import Graded
@@ -39,6 +40,7 @@ class Standing:
     That is the notebook's fault, unless a package such as torch is missing.
     """
 
+    name: str
     notebook: Path
     results: Sequence[CheckResult] = ()
     problem: str = ""
@@ -70,32 +72,30 @@ def _title(test: Cell) -> str:
 
 
 def standings(course: Path) -> Iterator[Standing]:
-    folders = sorted(path for path in course.glob("exercises/[!.]*") if path.is_dir())
-    if not folders:
-        raise InputError(f"{course} has no exercises folder; `floatlab start` makes one")
+    found = saved_notebooks(course, _installed)
     with contextlib.ExitStack() as stack:
         workers: dict[Limits, Workers] = {}
-        for folder in folders:
+        for name, saved in found.items():
             try:
-                yield _standing(folder, workers, stack)
+                yield _standing(name, saved, workers, stack)
             except InputError as error:
-                notebook = folder / f"{folder.name}.ipynb"
-                yield Standing(notebook, (), str(error), isinstance(error, MissingExtra))
+                usual = course / "exercises" / name / f"{name}.ipynb"
+                notebook = usual if usual in saved or not saved else saved[0]
+                yield Standing(name, notebook, (), str(error), isinstance(error, MissingExtra))
 
 
 def _standing(
-    folder: Path, workers: "dict[Limits, Workers]", stack: contextlib.ExitStack
+    name: str, saved: list[Path], workers: "dict[Limits, Workers]", stack: contextlib.ExitStack
 ) -> Standing:
     # The tests come from the installed course, so a deleted one still counts.
-    installed = _installed(folder.name)
-    saved = sorted(folder.glob("[!.]*.ipynb"))
+    installed = _installed(name)
     if not saved:
         raise InputError("there is no notebook in its folder")
-    original = (installed or sorted(saved, key=lambda path: path.stem != folder.name))[0]
+    original = (installed or sorted(saved, key=lambda path: path.stem != name))[0]
     if installed and all(path.read_bytes() == original.read_bytes() for path in saved):
         cells = read_cells(original.read_bytes())
         tests = [c for c in cells if c.points is not None and not c.nbgrader.get("solution")]
-        return Standing(saved[0], [CheckResult(test, 0, BLANK) for test in tests if test.is_code])
+        return Standing(name, saved[0], [CheckResult(t, 0, BLANK) for t in tests if t.is_code])
 
     # These import NumPy, which a learner who has not started need not wait for.
     from floatlab.grading.assignment import Assignment
@@ -112,7 +112,8 @@ def _standing(
         workers[limits] = stack.enter_context(_start_workers(limits))
     graded = Grader(assignment, workers[limits]).grade(read_cells(chosen.content))
     results = {result.test.grade_id: result for result in _results(graded)}
-    return Standing(folder / chosen.name, [results[c.grade_id] for c in assignment.code("test")])
+    notebook = next((path for path in saved if path.read_bytes() == chosen.content), saved[0])
+    return Standing(name, notebook, [results[c.grade_id] for c in assignment.code("test")])
 
 
 def _installed(name: str) -> list[Path]:

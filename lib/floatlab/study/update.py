@@ -31,12 +31,10 @@ class Update:
     remarks: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        lines = [f"Notebooks added: {len(self.added)}."] if self.added else []
+        lines = [f"Files added: {len(self.added)}."] if self.added else []
         if self.replaced:
             listed = ": " + ", ".join(self.replaced) if len(self.replaced) <= 3 else ""
-            lines.append(
-                f"Notebooks updated that you had not changed: {len(self.replaced)}{listed}."
-            )
+            lines.append(f"Files updated that you had not changed: {len(self.replaced)}{listed}.")
         return lines + self.remarks or ["It is up to date, and just as you left it."]
 
 
@@ -58,7 +56,7 @@ def update_course(source: Path, target: Path) -> Update:
             return update
         for name, content in files.items():
             if _update_file(target, name, content, memory.get(name, {}), update):
-                memory[name] = _remembered(content, memory.get(name, {}))
+                memory[name] = _remembered(name, content, memory.get(name, {}))
         write_whole(target / MEMORY, json.dumps(memory))
     return update
 
@@ -70,13 +68,17 @@ def first_release() -> dict[str, Any]:
 
 
 def _read_memory(target: Path) -> dict[str, Any]:
-    kept = target / MEMORY
-    return dict(json.loads(kept.read_bytes())) if kept.exists() else first_release()
+    """Without it, whatever differs is taken for the learner's own, so nothing can be lost."""
+    try:
+        kept = dict(json.loads((target / MEMORY).read_bytes()))
+        return {name: {**entry, "cells": dict(entry["cells"])} for name, entry in kept.items()}
+    except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError):
+        return first_release()
 
 
-def _remembered(content: bytes, before: dict[str, Any]) -> dict[str, Any]:
+def _remembered(name: str, content: bytes, before: dict[str, Any]) -> dict[str, Any]:
     history = dict(before.get("cells", {}))
-    for cell in read_cells(content):
+    for cell in read_cells(content) if name.endswith(".ipynb") else ():
         earlier = [each for each in history.get(cell.id, []) if each != fingerprint(cell)]
         history[cell.id] = [*earlier, fingerprint(cell)]
     return {"file": digest(content)[:16], "cells": history}
@@ -90,11 +92,13 @@ def _term(content: bytes) -> str | None:
 
 
 def _term_of_course(files: dict[str, bytes]) -> str | None:
-    return next((_term(files[name]) for name in files if name.startswith("exercises/")), None)
+    terms = (_term(files[name]) for name in files if name.startswith("exercises/"))
+    return next(filter(None, terms), None)
 
 
 def _class_term(target: Path) -> str | None:
-    terms = (_term(path.read_bytes()) for path in sorted(target.glob("exercises/*/*.ipynb")))
+    notebooks = sorted(filter(Path.is_file, target.glob("exercises/*/*.ipynb")))
+    terms = (_term(path.read_bytes()) for path in notebooks)
     return next((term for term in terms if term not in (None, PUBLIC_TERM)), None)
 
 
@@ -115,19 +119,23 @@ def _update_file(
         write_whole(path.resolve(), new)
         update.replaced.append(name)
         return True
+    if not name.endswith(".ipynb"):  # A data file, which cannot be merged.
+        if is_corrected:
+            kept = _replace_keeping(target, name, mine, new)
+            update.remarks.append(f"Updated {name}. The one that you had changed is {kept}.")
+        return True
     try:
         is_outdated = has_outdated_cell(mine, history) or _term(mine) == PUBLIC_TERM != _term(new)
         if not is_corrected and not is_outdated:
             return True
         merged, carried = merge(mine, new, history)
-    except InputError as error:
-        update.remarks.append(f"{name} was left alone: {error}. Move it away to get a new one.")
+        if json.loads(merged)["cells"] == json.loads(mine)["cells"]:
+            return True
+    except (InputError, RecursionError) as error:
+        cause = error if isinstance(error, InputError) else "its JSON is nested too deeply"
+        update.remarks.append(f"{name} was left alone: {cause}. Move it away to get a new one.")
         return False
-    if json.loads(merged)["cells"] == json.loads(mine)["cells"]:
-        return True
-    kept = Path(EARLIER, str(date.today()), name).with_suffix(f".{digest(mine)[:6]}.ipynb")
-    write_whole(target / kept, mine)
-    write_whole(path.resolve(), merged)
+    kept = _replace_keeping(target, name, mine, merged)
     update.remarks.append(
         f"Updated {name}, keeping your work ({carried} of its cells). The old file is {kept}."
     )
@@ -136,3 +144,12 @@ def _update_file(
             f"  Its personal questions are now those of {_term(new)}: work them again."
         )
     return True
+
+
+def _replace_keeping(target: Path, name: str, old: bytes, new: bytes) -> Path:
+    """Gives the place where the old version is kept."""
+    kept = Path(EARLIER, str(date.today()), name)
+    kept = kept.with_stem(f"{kept.stem}.{digest(old)[:6]}")
+    write_whole(target / kept, old)
+    write_whole((target / name).resolve(), new)
+    return kept

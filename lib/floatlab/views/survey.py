@@ -31,11 +31,19 @@ class ShownSurvey(Survey):
         return survey_text(self)
 
     def _repr_html_(self) -> str:
-        fold = Markup("<details><summary>{}</summary>{}</details>")
-        each = [fold.format(heading(found), tensor_html(found)) for found in self.tensors.values()]
         title, *notes = _about(self)
-        page = [paragraph(strong(title)), table(*_totals(self)), *map(paragraph, notes)]
-        return str(styled(join([*page, fold.format("Each tensor", join(each))])))
+        first, *others = found = self.tensors.values()
+        if others:
+            each = join(_fold(heading(one), tensor_html(one)) for one in found)
+            page = [table(*_totals(self)), *map(paragraph, notes), _fold("Each tensor", each)]
+        else:
+            page = [paragraph(heading(first)), tensor_html(first), *map(paragraph, notes)]
+        return str(styled(join([paragraph(strong(title)), *page])))
+
+
+def _fold(summary: str, body: Markup) -> Markup:
+    fold = Markup('<details><summary>{}</summary><div style="margin-left:1em">{}</div></details>')
+    return fold.format(summary, body)
 
 
 def survey(
@@ -149,9 +157,9 @@ def _about(result: Survey) -> list[str]:
     """A title, then notes."""
     tensors = [each.tensor for each in result.distinct]
     values, size = sum(t.size for t in tensors), sum(t.nbytes for t in tensors)
-    name = _printable(result.name)
+    name = _printable(result.name or "In memory")
     if PACKED in result.skipped.values():
-        name += ", without its quantized layers"
+        name += ", without its packed layers"
     title = f"{name}: {_count(len(tensors), 'tensor')}, {_count(values, 'value')}, {in_bytes(size)}"
     return [title, *_notes(result), LEGEND]
 
