@@ -16,6 +16,7 @@ from safetensors.numpy import save_file
 import floatlab as fl
 from floatlab.errors import InputError
 from floatlab.models.tensors import list_tensors
+from floatlab.models.tensors.gguf_file import gguf_settings
 
 FORMATS = ["FP16", "E4M3", "FP8", "int4"]
 KINDS = gguf.GGMLQuantizationType
@@ -150,6 +151,15 @@ def test_a_gguf_reads_as_the_gguf_package_reads_it(tmp_path):
     found = {name: (t.shape, t.nbytes, t.is_quantized) for name, t in list_tensors(path).items()}
     assert found["BF16"] == ((3, 64), 384, False)
     assert found["Q4_0"] == ((3, 64), 6 * 18, True)
+
+
+def test_a_ggufs_settings(tmp_path):
+    path = write_gguf(tmp_path / "x.gguf", {"x": (values(2, 32), KINDS.F16)})
+    settings = gguf_settings(path)
+    assert (settings["general.architecture"], settings["tokenizer.ggml.tokens"]) == ("llama", [])
+    path.write_bytes(path.read_bytes().replace(b"llama", b"ll\xffma"))
+    with pytest.raises(InputError, match="damaged"):
+        gguf_settings(path)
 
 
 def test_a_split_gguf_is_one_model_and_needs_every_part(tmp_path):

@@ -27,10 +27,19 @@ def gguf_tensors(path: Path) -> list[Tensor]:
     parts = [path.with_name(f"{split[1]}-{n:05}-of-{split[2]}.gguf") for n in later if split]
     if missing := [part.name for part in parts if not part.is_file()]:
         raise InputError(f"{path} is one part of a model, and {missing[0]} is missing: fetch it")
-    return [_tensor(stored) for part in (path, *parts) for stored in _stored_in(part)]
+    return [_tensor(stored) for part in (path, *parts) for stored in _opened(part).tensors]
 
 
-def _stored_in(path: Path) -> list[ReaderTensor]:
+def gguf_settings(path: Path) -> dict[str, Any]:
+    """The file's metadata. Its arrays, such as the vocabulary, are left unread and come as []."""
+    fields = _opened(path).fields.items()
+    try:
+        return {key: [] if f.types == [GGUFValueType.ARRAY] else f.contents() for key, f in fields}
+    except UnicodeDecodeError:
+        raise damaged(path, "GGUF header", "its text is not UTF-8") from None
+
+
+def _opened(path: Path) -> GGUFReader:
     require_bytes(path, 24)
     with path.open("rb") as file:
         version, *counts = struct.unpack("<4xIQQ", file.read(24))
@@ -40,7 +49,7 @@ def _stored_in(path: Path) -> list[ReaderTensor]:
         raise damaged(path, "GGUF header", f"it counts {max(counts):,} entries")
     try:
         with np.errstate(all="raise"):
-            return _Reader(path).tensors
+            return _Reader(path)
     except InputError:
         raise
     except (ValueError, KeyError, IndexError, ArithmeticError) as error:
