@@ -13,7 +13,7 @@ TYPES["E5M2"] = float8_e5m2
 def first_stage_to_overflow(count, x):
     square = np.float16(x) * np.float16(x)
     stages = {"square": square, "total": np.full(count, square).sum()}
-    return next((name for name, value in stages.items() if np.isinf(value)), "none")
+    return next((name for name, value in stages.items() if np.isinf(value)), "all fit")
 
 
 def tokens_until_zero(probability, fmt):
