@@ -139,7 +139,7 @@ def _in_units(problem: Problem, key: NumberKey, unit: Fraction, ask: str) -> Pro
         return None
     how = f"to at least {digits} significant digits" if digits else "exactly"
     # Moodle reads 65,504 as 65.504.
-    form = "Type only a number, with no fraction, power, unit or thousands separator."
+    form = "Type a plain number, as in 1200 or 0.75, with no unit or thousands separator."
     text = f"{problem.text} {ask} {'as a whole number' if key.whole and unit == 1 else how}. {form}"
     return Problem(text=text, answer=scaled, mistakes=[], working=problem.working)
 
