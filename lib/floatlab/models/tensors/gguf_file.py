@@ -91,7 +91,7 @@ class _Reader(GGUFReader):
     def _after_strings(self, offset: int, count: int) -> int:
         if count > MAX_STRINGS:
             raise ValueError(f"it counts {count:,} strings")
-        data, length_at = memoryview(self.data), struct.Struct("<Q").unpack_from
+        data, length_at = self.data.data, struct.Struct("<Q").unpack_from
         try:
             for _ in range(count):
                 offset += 8 + length_at(data, offset)[0]
