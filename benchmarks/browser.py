@@ -79,7 +79,7 @@ def cells(browser, site: str) -> Iterator[Row]:
     yield slowest("the slowest cell of any assignment", solved, BUDGET_WITHOUT_A_BAR)
     lite.answer_every_assignment()
     (seconds,) = best_times(lambda: lite.run("fl.progress()"), rounds=1)
-    yield Row("fl.progress(), all twelve answered", seconds, target=CELL_BUDGET)
+    yield Row("fl.progress(), every assignment answered", seconds, target=CELL_BUDGET)
 
 
 def rows() -> Iterator[Row]:

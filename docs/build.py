@@ -1,6 +1,7 @@
 """Build the course's static site: `python docs/build.py`."""
 
 import argparse
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ def main() -> int:
     except InputError as error:
         sys.exit(str(error))
     stage(work / "source", tuple(args.lessons), outputs / "frames", args.repository)
+    os.environ["FLOATLAB_RECORDED"] = "1"  # Lesson 15's whole model would take minutes.
     status = build_main(
         [
             *("--conf-dir", str(DOCS), "--doctree-dir", str(work / "doctrees")),

@@ -37,6 +37,7 @@ jobs:
           key: downloads-${{ hashFiles('lib/floatlab/web/downloads.py', 'lib/floatlab/web/wheels.txt') }}
       - id: pages
         uses: actions/configure-pages@v5
+      - run: pip install torch --index-url https://download.pytorch.org/whl/cpu
       - run: pip install -e ".[site]"
       - run: python docs/build.py --site-url "$SITE_URL" --repository "$GITHUB_REPOSITORY"
         env:

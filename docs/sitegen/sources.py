@@ -10,6 +10,7 @@ import nbformat
 from floatlab.explorers.bit_layout import ruler
 from floatlab.study.files import FIRST_NOTEBOOK
 from floatlab.web import colab_address, lite_address
+from floatlab.web.contents import needs_torch
 from sitegen import api, card, live
 
 DOCS = Path(__file__).resolve().parents[1]
@@ -17,12 +18,16 @@ ROOT = DOCS.parent
 
 # Pages of docs/ by section. One that is not named here goes under "Reference".
 SECTIONS = {
-    "Studying": ["browser", "practice", "glossary", "checking"],
+    "Studying": ["browser", "practice", "symptoms", "glossary", "checking"],
     "Teaching": ["teaching", "grading", "course-sites", "authoring"],
     "Reference": ["library", "quantization", "arithmetic-and-training", "models"],
     "The project": ["performance", "architecture", "site", "CHANGELOG"],
 }
 EXERCISES = "# Exercises\n\nEach has a button that opens it to be answered and checked.\n"
+CORE = (
+    "Lessons 1 to 9 are the core, and are a whole course by themselves. The rest are for those who "
+    "want more. Lesson 13 needs PyTorch, so it runs in Colab or on your own computer."
+)
 LINK = re.compile(r"(!?)\[([^][]*)\]\((?![a-z]+:|#)([^)#\s]+)(#[^)\s]*)?\)")
 
 
@@ -49,7 +54,8 @@ def stage(target: Path, lessons: tuple[str, ...], frames: Path, repository: str 
             cell.source = _linked(cell.source, path, shown, lessons, target)
         titles[path] = prose[0].source.partition("\n")[0].strip("# ")
         title, _, rest = prose[0].source.partition("\n")
-        prose[0].source = f"{title}\n\n{_buttons(_names([path])[0], repository)}\n{rest}"
+        buttons = _buttons(_names([path])[0], repository, in_browser=not needs_torch(notebook))
+        prose[0].source = f"{title}\n\n{buttons}\n{rest}"
         if path in notebooks:
             notebook.cells.insert(0, _hidden_setup(frames))
         nbformat.write(notebook, copy)
@@ -75,12 +81,15 @@ def _raw(html: str) -> str:
     return f"```{{raw}} html\n{html}\n```\n"
 
 
-def _buttons(notebook: str, repository: str | None, depth: int | None = None) -> str:
+def _buttons(
+    notebook: str, repository: str | None, depth: int | None = None, in_browser: bool = True
+) -> str:
     """Links that open a notebook, from its own page or from one that is `depth` folders down."""
     up = "../" * (notebook.count("/") if depth is None else depth)
     colab = colab_address(notebook, repository)
+    lite = f'<a href="{up}{lite_address(notebook)}">Open in your browser</a> ' if in_browser else ""
     return _raw(
-        f'<p class="open-in"><a href="{up}{lite_address(notebook)}">Open in your browser</a> '
+        f'<p class="open-in">{lite}'
         f'<a href="{colab if repository else up + colab}">Open in Colab</a></p>'
     )
 
@@ -135,7 +144,7 @@ def _linked(text: str, page: Path, shown: set[Path], lessons: tuple[str, ...], t
 
 
 def _lesson_table(titles: dict[Path, str]) -> str:
-    rows = ["\n## Lessons\n\n| Lesson | Practice |\n|---|---|"]
+    rows = [f"\n## Lessons\n\n{CORE}\n\n| Lesson | Practice |\n|---|---|"]
     for path in _in_reading_order(path for path in titles if path.parent.name == "notebooks"):
         exercises = f"exercises/{path.stem}/{path.name}"
         practice = f"[Exercises&nbsp;{path.name[:2].lstrip('0')}]({exercises})"

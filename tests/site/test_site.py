@@ -81,6 +81,12 @@ def test_every_page_is_in_the_contents(pages):
     assert listed >= docs | {LESSON, EXERCISES, "formats.html", "api.html"}
 
 
+def test_the_front_page_leads_to_the_symptoms_and_says_what_the_core_is(pages):
+    article = pages["index.html"].select_one("article")
+    assert "docs/symptoms.html" in [link["href"] for link in article("a")]
+    assert "whole course by themselves" in article.text
+
+
 def test_links_lead_somewhere_and_nothing_is_loaded_from_elsewhere(site, pages):
     ids = {site / name: {tag["id"] for tag in soup(id=True)} for name, soup in pages.items()}
     for name, soup in pages.items():

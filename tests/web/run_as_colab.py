@@ -34,6 +34,8 @@ def execute(client, code):
 
 def code_cells(path):
     cells = json.loads(path.read_bytes())["cells"]
+    # Colab has matplotlib. This environment has not, to show that floatlab does not bring it.
+    cells = [cell for cell in cells if "matplotlib" not in cell["metadata"].get("tags", [])]
     return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
 
 

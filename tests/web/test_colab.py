@@ -11,9 +11,11 @@ import pytest
 from browser_kit import browser_page
 from class_kit import NAME, Notebook, answered, blank, grade, lost
 from floatlab.errors import InputError
+from floatlab.storage import write_whole
 from floatlab.study.copies import learners_files
 from floatlab.web import build_web, colab_address
 from floatlab.web.colab import write_colab
+from floatlab.web.contents import lite_contents, needs_torch
 from web.lite_kit import ROOT, served
 
 COLABS = ["ipython==7.34.0", "ipywidgets==7.7.1", "ipykernel==6.17.1", "numpy==2.0.2"]
@@ -44,6 +46,7 @@ def colab(tmp_path_factory):
         build_web(ROOT, site / "course", site_url=f"{address}course")
         copies = site / "course" / "colab"
         notebooks = [*sorted(copies.glob("*_lesson.ipynb")), *copies.glob("*_solution.ipynb")]
+        notebooks = [path for path in notebooks if not needs_torch(nbformat.read(path, 4))]
         report = run(python, RUNNER, *notebooks, cwd=home)
     return before, uv("pip", "freeze", "--python", python).splitlines(), json.loads(report)
 
@@ -57,8 +60,8 @@ def test_the_first_cell_adds_floatlab_and_replaces_nothing(colab):
 
 
 def test_every_lesson_and_worked_solution_runs_on_colabs_versions(colab):
-    report = colab[2]
-    assert len(report["notebooks"]) == len([*ROOT.glob("notebooks/*.ipynb")]) + 12
+    report, every = colab[2], [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("solutions/*/*.ipynb")]
+    assert len(report["notebooks"]) == len(every) - 2  # All but lesson 13 and its solution.
     for name, found in report["notebooks"].items():
         assert found["complaints"] == [], name
         assert found["explorers"] >= 2 or name.endswith("solution"), name
@@ -76,6 +79,22 @@ def test_the_first_cell_costs_nothing_in_grading(course, tmp_path):
     for notebook in (copy, stripped):
         result = grade(course, {"ada": notebook})["ada"]
         assert lost(result) == set()
+
+
+def test_a_copy_fetches_its_own_data_files_unless_they_are_there(tmp_path, monkeypatch):
+    data = {"weights.csv": b"1,2", "data/a b's #1.npy": b"\xff\x00"}
+    files = {f"exercises/{NAME}/{name}": content for name, content in data.items()}
+    files |= {EXERCISES: (ROOT / EXERCISES).read_bytes(), "exercises/02_bias/other.csv": b""}
+    for path, content in lite_contents(files).items():
+        write_whole(tmp_path / "site" / "lite" / "files" / path, content)
+    (work := tmp_path / "work").mkdir()
+    monkeypatch.chdir(work)
+    with served(tmp_path / "site") as address:
+        write_colab(tmp_path / "colab", files, address, None)
+        [copy] = (tmp_path / "colab").glob("*.ipynb")
+        exec(install := nbformat.read(copy, 4).cells[0].source, {})
+    assert {p.relative_to(work).as_posix(): p.read_bytes() for p in work.rglob("*.*")} == data
+    exec(install, {})  # The server has gone, as in grading.
 
 
 def links(folder):

@@ -13,15 +13,19 @@ from floatlab.cli import main
 from floatlab.models import recorded
 from floatlab.study.files import FIRST_NOTEBOOK
 from floatlab.web import build_web
+from floatlab.web.addresses import LITE_FILES
 from web.lite_kit import ROOT, Lite, complaints, offline_browser, output_text, served
 
 EXERCISES = f"exercises/{NAME}/{NAME}.ipynb"
+TORCH = "13_pytorch"
 ANSWER = "binary_number = 5.375"
 expect.set_options(timeout=60_000)
 
 
 def paths(pattern):
-    return [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob(pattern))]
+    """Of the notebooks that a browser can run."""
+    found = (path for path in sorted(ROOT.glob(pattern)) if path.stem != TORCH)
+    return [path.relative_to(ROOT).as_posix() for path in found]
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +102,33 @@ def test_a_worked_solution_passes_its_checks(lite, solution):
     assert checks and all(output_text(cell).startswith("✓") for cell in checks)
 
 
+@pytest.mark.parametrize("path", [f"notebooks/{TORCH}.ipynb", f"exercises/{TORCH}/{TORCH}.ipynb"])
+def test_a_notebook_that_needs_torch_says_where_to_run_it(lite, path):
+    lite.load(path)
+    assert "Colab" in lite.cells()[1]["source"]
+    [said] = (text for _, text in complaints(lite.run_all()) if text)
+    assert "cannot run in a browser" in said and "Traceback" not in said
+
+
+def test_a_plot_is_shown_as_text(lite):
+    lite.load("notebooks/14_clinic.ipynb")
+    [cell] = (cell for cell in lite.cells() if "import matplotlib" in cell["source"])
+    assert cell["cell_type"] == "markdown" and "Colab" in cell["source"]
+
+
+def test_a_dealt_program_is_copied_into_its_cell_and_repaired_there(lite):
+    lite.load("exercises/14_clinic/14_clinic.ipynb")
+    lite.cell("student_id").locator(".cm-content").fill('student_id = "s0"')
+    lite.run_all()
+    [source] = (cell["source"] for cell in lite.cells() if cell["id"] == "program_3")
+    assert source.startswith("def program_3(") and "E4M3FNUZ" in source
+    assert "NaN" in lite.run("probe(program_3, *case_3.inputs[2])")
+    lite.cell("program_3").locator(".cm-content").fill(source.replace("FNUZ", ""))
+    checks = {cell["id"]: output_text(cell) for cell in lite.run_all()}
+    assert checks["check_program_3"].startswith("✓")
+    assert "not answered yet" in checks["check_program_4"]
+
+
 def test_tab_completes_a_name(lite):
     lite.run("import floatlab as fl")
     reply = lite.on_panel(
@@ -107,11 +138,13 @@ def test_tab_completes_a_name(lite):
     assert any(match.endswith("round_to") for match in reply["content"]["matches"])
 
 
-def test_progress_judges_all_twelve_saved_assignments(lite):
+def test_progress_judges_every_saved_assignment_that_a_browser_can_run(lite):
     lite.answer_every_assignment()
     report = lite.run("import floatlab as fl; fl.progress()")
     scores = re.findall(r"(\d+) of (\d+)", report)
-    assert len(scores) == 12 + 1 and all(got == possible for got, possible in scores), report
+    assert len(scores) == len(paths("solutions/*/*.ipynb")) + 1, report
+    assert all(got == possible for got, possible in scores), report
+    assert re.search(f"{TORCH} .*cannot run in a browser", report), report
 
 
 def test_on_a_phone_links_lead_from_a_lesson_to_a_hint_and_its_solution(browser, origin):
@@ -144,7 +177,9 @@ def release(course, site):
 
 
 def test_a_students_work_from_the_front_page_to_a_grade(course, root, origin, browser, tmp_path):
+    (course.source / NAME / "weights.csv").write_text("1,2")
     release(course, root / "class")
+    assert (root / "class" / LITE_FILES / "exercises" / NAME / "weights.csv").read_text() == "1,2"
     lite = Lite(browser)
     page = lite.page
     page.goto(f"{origin}class/")
@@ -157,6 +192,7 @@ def test_a_students_work_from_the_front_page_to_a_grade(course, root, origin, br
     checks = {cell["id"]: output_text(cell) for cell in lite.run_all()}
     assert checks["check_binary_number"].startswith("✓")
     assert "✗" in list(checks.values())[-1]  # Run All went on, past the first failure.
+    assert "1,2" in lite.run("print(open('weights.csv').read())")
     lite.run('fl.hint("split_code")')
     hints = "".join(lite.cells()[-1]["outputs"][0]["data"]["text/html"])
     assert "<details" in hints and "solutions/" not in hints

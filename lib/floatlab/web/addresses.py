@@ -4,12 +4,14 @@ A repository is GitHub's "owner/name". Addresses on the site are relative to the
 """
 
 import re
+from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
 from floatlab.errors import InputError
 
 COLAB_BRANCH = "colab"  # .github/workflows/pages.yml pushes the contents of colab/ to it
 MANIFEST = "web.json"
+LITE_FILES = "lite/files/"  # JupyterLite serves each of the course's files here, by its path.
 
 
 def lite_address(notebook: str) -> str:
@@ -28,6 +30,11 @@ def colab_name(notebook: str) -> str:
     """Colab has no folders, so the name must tell a lesson from its exercises."""
     kind = {"notebooks": "lesson", "exercises": "exercises", "solutions": "solution"}
     return f"{topic_of(notebook)}_{kind[notebook.partition('/')[0]]}.ipynb"
+
+
+def only_notebooks(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Without the data files that may lie beside an assignment."""
+    return {path: content for path, content in files.items() if path.endswith(".ipynb")}
 
 
 def topic_of(notebook: str) -> str:

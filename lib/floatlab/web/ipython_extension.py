@@ -12,6 +12,13 @@ def load_ipython_extension(shell: Any) -> None:
     # is printed, in the colour of an error, and its cell counts as having run.
     shell.set_custom_exc((CheckFailed,), _print_report)
 
+    def set_next_input(text: str, replace: bool = False) -> None:
+        """As ipykernel's, which `%load` and the clinic use. This kernel's own does nothing."""
+        payload = {"source": "set_next_input", "text": text, "replace": replace}
+        shell.payload_manager.write_payload(payload)
+
+    shell.set_next_input = set_next_input
+
 
 def _print_report(
     _shell: object, _kind: object, error: Exception, *_: object, **__: object

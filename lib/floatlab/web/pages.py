@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import jinja2
 
 from floatlab.study.files import FIRST_NOTEBOOK
-from floatlab.web.addresses import colab_address, colab_name, lite_address, topic_of
+from floatlab.web.addresses import colab_address, colab_name, lite_address, only_notebooks, topic_of
 
 
 @dataclass
@@ -22,7 +22,9 @@ class NotebookRow:
 def notebook_rows(notebooks: Mapping[str, bytes]) -> list[NotebookRow]:
     """A row takes its title from its lesson, if it has one."""
     rows: dict[str, NotebookRow] = {}
-    for path in sorted(notebooks, key=lambda path: not path.startswith("notebooks/")):
+    for path in sorted(
+        only_notebooks(notebooks), key=lambda path: not path.startswith("notebooks/")
+    ):
         topic = topic_of(path)
         if topic not in rows:
             rows[topic] = NotebookRow(_heading(notebooks[path]) or topic)
