@@ -42,7 +42,6 @@ def test_a_term(on_windows, tmp_path):
 
     run("init|José's class|--assignments|01", cwd=tmp_path)
     course = Course.open(tmp_path / "José's class")
-    give_points(course)
     ids = ["con", "aux.lee", "zoë", 'a:b?"c"']
     (tmp_path / "roster.txt").write_text("\n".join(ids[:3]), encoding="utf-8")
     zipped(tmp_path / "plain.zip", {f"{each}.ipynb": answered(course, each) for each in ids})
@@ -56,13 +55,12 @@ def test_a_term(on_windows, tmp_path):
         "quiz|q2|--lessons|1|--bank|moodle|--variants|2",
         "grade|1|../canvas.zip|--no-sandbox",
         "export|1|--feedback|../feedback.zip",
-        "grade|1|../plain.zip|--no-sandbox",
         "export|1|--gradescope",
-        "marks|1",
-        "marks|1|--xlsx|--split|2",
-        "totals",
-        "init|../next|--from|.",
     )
+    give_points(course)
+    run("grade|1|../plain.zip|--no-sandbox", "marks|1|--xlsx")
+    [sheet] = course.root.rglob("*.xlsx")
+    run(f"marks|1|{sheet}", "totals", "init|../next|--from|.")
     assert len(rows(course.root / "grades" / f"{NAME}.csv")) == 6
     assert len(list(course.root.glob("feedback/*/*/*.html"))) == 6
 

@@ -17,7 +17,7 @@ from floatlab.grading.assignment import Assignment
 from floatlab.storage import digest
 
 BASE = "FLOATLAB_BASE_IMAGE"
-NAME = "localhost/floatlab-grader"  # With that prefix, no engine looks for it in a registry.
+NAME = "localhost/floatlab-grader"  # Podman would add that prefix, and Docker would not.
 
 # What the judge, and the parts of floatlab that a student may use, import.
 PACKAGES = [
