@@ -95,10 +95,17 @@ def outputs(model: Source, x: Source, overwritten: bool = False) -> list[tuple[s
 
 
 def gradients(model: Source, scale: float) -> Iterator[tuple[str, np.float16, np.float16]]:
-    """For a model of gains, each layer's name and the gradients of its output and its input."""
+    """Each layer's name, and the largest gradients of its output and of its input.
+
+    The layers are gains, and at most one clamp, which must let some value through unchanged.
+    """
     gradient = np.float16(scale)
     for name, weight in reversed(model.value):
-        yield name, gradient, (gradient := gradient * np.float16(weight))
+        yield (
+            name,
+            gradient,
+            (gradient := gradient * np.float16(1 if weight == "clamp" else weight)),
+        )
 
 
 def training_setup(weights: list[float], scale: float) -> tuple[Source, Source, Source]:
@@ -110,9 +117,14 @@ def training_setup(weights: list[float], scale: float) -> tuple[Source, Source, 
     )
 
 
-def batch_list(rows: Sequence[Sequence[float]]) -> Source:
-    """Batches of one example. Each row has the inputs, and last the target."""
-    pairs = [(tensor([row[:-1]]), tensor([row[-1:]])) for row in rows]
+def batch(rows: ArrayLike) -> tuple[Source, Source]:
+    """The inputs and targets of one row or several. A row has the inputs, and last the target."""
+    table = np.atleast_2d(rows)
+    return tensor(table[:, :-1]), tensor(table[:, -1:])
+
+
+def batch_list(batches: Sequence[ArrayLike]) -> Source:
+    pairs = list(map(batch, batches))
     return Source(repr(pairs), [(inputs.value, targets.value) for inputs, targets in pairs])
 
 

@@ -55,6 +55,7 @@ def zeros_by_layer(gradients: Measure, dtype: Any, exponent: int) -> tuple[Chart
         [
             Bars(layers - 0.38, layers, 0, zeros, label="exactly zero", style=BLUE),
             Bars(layers, layers + 0.38, 0, bad, label="infinite or NaN", style=RED),
+            Points(layers - 0.19, zeros, "o", 4, style=BLUE),  # so that 0% is seen too
         ],
     )
     kinds = " and ".join(sorted({str(tensor.dtype) for tensor in tensors}))

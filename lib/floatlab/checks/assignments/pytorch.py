@@ -24,6 +24,7 @@ from floatlab.checks.torch_cases import (
     Source,
     TrainingModel,
     backwards,
+    batch,
     batch_list,
     dtype,
     format_of,
@@ -244,8 +245,7 @@ def _drawn_rows(rng: np.random.Generator, count: int) -> list[list[float]]:
 
 def _step_cases(rng: np.random.Generator) -> Cases:
     def case(rows: Sequence[Sequence[float]], scale: float, max_norm: float) -> Arguments:
-        inputs, targets = np.hsplit(np.array(rows), [2])
-        return *training_setup([1.0, 2.0], scale), tensor(inputs), tensor(targets), max_norm
+        return *training_setup([1.0, 2.0], scale), *batch(rows), max_norm
 
     usual = [[1, 0, 4], [0, 1, -2]]  # Its first gradient is (-3, 4).
     ordinary = [case(usual, 1024, 100.0), case(usual, 1024, 1.0), case(usual, 1, 100.0)]
@@ -323,9 +323,11 @@ def _epoch_cases(rng: np.random.Generator) -> Cases:
     a, b, c, spike = [1, 0, 4], [0, 1, -2], [1, 1, -1], [1, 1, SPIKE]
     groups = [case([a, b], 2, 100.0), case([a, b], 2, 1.0), case([a, b, c, a], 2, 100.0, 1)]
     groups += [case([c, a, b, c], 1, 2.0), case([a, b, c] * 2, 3, 100.0), case([], 2, 1.0)]
+    groups += [case([[a, b], [c, a]], 2, 100.0)]
     overflow = [case([a, spike], 2, 1.0), case([spike, a, b, c], 2, 100.0)]
     overflow += [case([a, b, c, spike, b], 1, 1.0), case([spike, spike, a, spike, b, c], 2, 100.0)]
     overflow += [case([a, b, c, a, spike, b, b, a], 2, 100.0), case([a, b, c, a], 2, 1.0)]
+    overflow += [case([[1000, 1, 0], a], 1, 1.0, 1)]  # Only the first weight's gradient overflows.
     short = [case([a], 2, 100.0), case([a, b, c], 2, 100.0), case([a, b, c, b, a], 3, 100.0, 1)]
     short += [case([a, b, spike], 2, 1.0), case([spike, b, c], 2, 1.0), case([a, b, c], 2, 1.0)]
     return {
@@ -403,7 +405,7 @@ def _draw_log(draw: Draw) -> dict[str, Any]:
 
 
 def _log(batches: int, per_update: int, interval: int, bad: list[int]) -> tuple[int, float]:
-    skipped, scaler = {batch // per_update for batch in bad}, DynamicScaler(65536, interval)
+    skipped, scaler = {each // per_update for each in bad}, DynamicScaler(65536, interval)
     for update in range(batches // per_update):
         scaler = scaler.after(update in skipped)
     return batches // per_update - len(skipped), scaler.scale
@@ -507,7 +509,8 @@ def _bad_layer_cases(rng: np.random.Generator) -> Cases:
     models += [sequential(-300, RELU, 2), sequential(2, sequential(1, 300), 1)]
     models += [backwards(2, 300, 1), sequential(twice(20, 1), 1), sequential(1, -300, RELU)]
     models += [_drawn_model(rng, (0, 6)) for _ in range(3)]
-    return {"all": [(model, tensor([1, 256], FP16)) for model in models]}
+    cases = [(model, tensor([1, 256], FP16)) for model in models]
+    return {"all": [*cases, (sequential(2, 3), tensor([1, math.nan], FP16))]}
 
 
 FIRST_BAD_LAYER = Exercise(
@@ -666,7 +669,8 @@ def _gradient_cases(rng: np.random.Generator) -> Cases:
     cases += [(sequential(2, small, small), scale) for scale in (1.0, 1024.0, 4096.0)]
     cases += [(sequential(2, 1024, small, small), 1024.0)]
     cases += [(_drawn_model(rng, (-12, 0)), scale) for scale in (1.0, 2.0**14)]
-    x = tensor([1, -2], FP16, requires_grad=True)
+    cases += [(sequential(2, 3, CLAMP), 2.0)]  # The clamp stops the gradient of -2, and only that.
+    x = tensor([0.125, -2], FP16, requires_grad=True)
     return {"all": [(model, x, scale) for model, scale in cases]}
 
 
