@@ -14,12 +14,14 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import tomlkit
 from nbgrader.api import Gradebook
 
-from floatlab.classroom.course import Course
+from floatlab.classroom.course import Course, read_settings
 from floatlab.classroom.download import Download
 from floatlab.classroom.grade import grade_class
 from floatlab.classroom.students_version import prepare
+from floatlab.cli import main
 
 NAME = "01_bit_layout"
 WRITTEN = "explain_digits"
@@ -236,3 +238,17 @@ def rows(path):
 def run(program, *arguments, cwd=None):
     command = [sys.executable, "-m", program, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def floatlab(course, *words):
+    """A command's exit status."""
+    return main([*map(str, words), "--course", str(course.root)])
+
+
+def with_settings(course, **tables):
+    """Change floatlab.toml. A table is given as its lines."""
+    settings = read_settings(course.root)
+    for name, value in tables.items():
+        settings[name] = tomlkit.parse(value).unwrap() if "=" in value else value
+    (course.root / "floatlab.toml").write_text(tomlkit.dumps(settings))
+    return Course.open(course.root)

@@ -27,7 +27,9 @@ class Attempt:
     note: str = ""
     first_seen: datetime | None = None
     withdrawn: bool = False
-    corrected_time: datetime | None = None  # When the instructor says that it was handed in.
+    corrected_time: datetime | None = None  # From the instructor, or from Moodle's worksheet.
+    days_late: float | None = None  # From the sheet of marks.
+    uploaded_as: str = ""  # The student's own name for the file, or for the zip around it.
 
     @property
     def filename(self) -> str:

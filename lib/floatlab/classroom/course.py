@@ -3,17 +3,20 @@
 import contextlib
 import hashlib
 import sys
-import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import filelock
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from floatlab.classroom.attempts import Attempt
+from floatlab.classroom.deadlines import Deadlines, take_deadlines, take_table
 from floatlab.classroom.nbgrader.gradebook import Gradebook
 from floatlab.classroom.sharing import follow_sharing
 from floatlab.errors import InputError
@@ -35,46 +38,59 @@ class Course:
     sandbox: bool
     limits: Limits
     config: Config = field(repr=False)  # The course's nbgrader_config.py.
+    deadlines: Deadlines = field(default_factory=Deadlines)
+    files: dict[str, list[str]] = field(default_factory=dict)  # What goes out with each assignment.
 
     @classmethod
     def open(cls, path: Path | str) -> "Course":
         """A course that an earlier release made is upgraded first."""
-        course = cls._read(Path(path).resolve())
+        course = cls.read(Path(path).resolve())
         if course.version == FORMAT_VERSION:
             return course
         from floatlab.classroom.upgrade import upgrade
 
         with course.locked():
-            if cls._read(course.root).version != FORMAT_VERSION:  # Another run may have done it.
+            if cls.read(course.root).version != FORMAT_VERSION:  # Another run may have done it.
                 upgrade(course)
-        return cls._read(course.root)
+        return cls.read(course.root)
 
     @classmethod
-    def _read(cls, root: Path) -> "Course":
+    def read(cls, root: Path) -> "Course":
+        """The course as it is, in whichever format version."""
         if not (root / SETTINGS).is_file():
             raise InputError(
                 f"{root} is not a course (it has no {SETTINGS}). "
                 "Name one with --course, or make one with `floatlab init`."
             )
         try:
-            settings = tomllib.loads((root / SETTINGS).read_text(encoding="utf-8-sig"))
-            if (version := settings.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
-                raise InputError(f"this floatlab reads only up to `version = {FORMAT_VERSION}`")
-            term, sandbox = str(settings.pop("term", "")), settings.pop("sandbox", True)
-            limits = Limits.from_settings(settings.pop("limits", {}))
-            if not isinstance(sandbox, bool):
-                raise InputError("sandbox must be true or false, without quotes")
-            if settings:
-                raise InputError(f"there is no setting called {next(iter(settings))}")
-        except (InputError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{root / SETTINGS}: {error}") from error
-        try:
             config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
         except Exception as error:  # It is the instructor's own code.
             raise InputError(f"{root / NBGRADER_SETTINGS} fails: {error!r}") from error
         config.CourseDirectory.root = str(root)
+        try:
+            course = cls._from_settings(root, config, read_settings(root).unwrap())
+        except (InputError, TOMLKitError, UnicodeDecodeError) as error:
+            raise InputError(f"{root / SETTINGS}: {error}") from error
         follow_sharing(root)
-        return cls(root, version, term, sandbox, limits, config)
+        return course
+
+    @classmethod
+    def _from_settings(cls, root: Path, config: Config, settings: dict[str, Any]) -> "Course":
+        if (version := settings.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
+            raise InputError(f"this floatlab reads only up to `version = {FORMAT_VERSION}`")
+        term, sandbox = str(settings.pop("term", "")), settings.pop("sandbox", True)
+        if not isinstance(sandbox, bool):
+            raise InputError("sandbox must be true or false, without quotes")
+        limits = Limits.from_settings(settings.pop("limits", {}))
+        course = cls(root, version, term, sandbox, limits, config)
+        deadlines = take_deadlines(settings, course.find)
+        files = {
+            course.find(name): list(map(str, named if isinstance(named, list) else [named]))
+            for name, named in take_table(settings, "files").items()
+        }
+        if settings:
+            raise InputError(f"there is no setting called {next(iter(settings))}")
+        return replace(course, deadlines=deadlines, files=files)
 
     @property
     def secret_seed(self) -> str:
@@ -108,11 +124,15 @@ class Course:
     def find(self, typed: str) -> str:
         return find_assignment(typed, self.assignments)
 
-    def gradebook(self) -> Gradebook:
+    @property
+    def gradebook_path(self) -> Path:
         url = self.config.CourseDirectory.get("db_url", "sqlite:///gradebook.db")
         if not url.startswith("sqlite:///"):
             raise InputError("floatlab needs nbgrader's gradebook to be an SQLite file")
-        return Gradebook(self.root / unquote(url.removeprefix("sqlite:///")))
+        return self.root / unquote(url.removeprefix("sqlite:///"))
+
+    def gradebook(self) -> Gradebook:
+        return Gradebook(self.gradebook_path)
 
     def attempt_path(self, assignment: str, attempt: Attempt) -> Path:
         return self.root / "attempts" / assignment / attempt.student / attempt.filename
@@ -140,12 +160,19 @@ class Course:
             self._lock.release()
 
 
+def read_settings(root: Path) -> tomlkit.TOMLDocument:
+    """floatlab.toml with its comments, so that it can be changed and saved again."""
+    return tomlkit.parse((root / SETTINGS).read_text(encoding="utf-8-sig"))
+
+
 def find_assignment(typed: str, names: list[str]) -> str:
     """The assignment that someone means by `01_bit_layout`, `bit_layout`, `01` or `1`."""
     wanted = Path(typed).name.removesuffix(".ipynb").casefold()
     matches = [name for name in names if name.casefold() == wanted] or [
         name for name in names if wanted.zfill(2) in name.casefold().split("_", 1)
     ]
+    if len(matches) > 1:  # "01" is the lesson's own assignment, also beside one called "week_01".
+        matches = [name for name in matches if name[0].isdigit()]
     if len(matches) != 1:
         raise InputError(f"there is no assignment called {typed!r}. There are: {', '.join(names)}")
     return matches[0]

@@ -90,6 +90,7 @@ def read_attempt(
         problem=chosen.problem,
         typed_id=chosen.found.typed_id,
         note=note,
+        uploaded_as=upload.filename,
     )
     return attempt, chosen
 

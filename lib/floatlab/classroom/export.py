@@ -12,6 +12,7 @@ from floatlab.classroom.sites import SITES, find_grade_sheet
 from floatlab.classroom.sites.site import Column, GradeSheet
 from floatlab.classroom.sites.table import Table, read_tables
 from floatlab.errors import InputError
+from floatlab.storage import unused_name
 
 # Canvas writes these for "excused" and "not assigned". A score would undo the decision.
 DECIDED = ("EX", "N/A")
@@ -59,7 +60,7 @@ def fill_sheet(
     filled.notices += sheet.site.upload_advice(sheet.table)
     rows, columns = sheet.header_rows + sorted(filled.rows), {*sheet.always_sent, target.index}
     data = _part(sheet.table, rows, sorted(columns)).to_bytes()
-    filled.path = out or _unused_name(path, data)
+    filled.path = out or unused_name(path, data)
     filled.path.write_bytes(data)
     return filled
 
@@ -77,15 +78,6 @@ def _read_sheet(source: Path, site: str) -> GradeSheet:
 def _part(table: Table, rows: list[int], columns: list[int]) -> Table:
     padded = (table.rows[row] + [""] * (columns[-1] + 1) for row in rows)
     return replace(table, rows=[[cells[column] for column in columns] for cells in padded])
-
-
-def _unused_name(path: Path, data: bytes) -> Path:
-    """An earlier copy may have been edited by hand, so a different one gets the next name."""
-    candidate, number = path, 1
-    while candidate.exists() and candidate.read_bytes() != data:
-        number += 1
-        candidate = path.with_stem(f"{path.stem}-{number}")
-    return candidate
 
 
 def _choose_column(sheet: GradeSheet, asked: str | None, assignment: str) -> Column:

@@ -4,24 +4,23 @@ import contextlib
 import itertools
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
 import floatlab
 from floatlab.classroom.attempts import Attempt, arrival, by_student, counted
-from floatlab.classroom.changes import Change, find_changes, remember_reported
+from floatlab.classroom.copying.traces import Tracer, Traces
 from floatlab.classroom.course import Course
 from floatlab.classroom.download import Download
+from floatlab.classroom.graders import ClassGrader, class_grader
 from floatlab.classroom.intake import Intake, read_intake
 from floatlab.classroom.nbgrader import folders
-from floatlab.classroom.pages.publish import publish
-from floatlab.classroom.parallel import in_parallel
+from floatlab.classroom.outcome import Outcome
 from floatlab.classroom.records import Grading, Records
-from floatlab.classroom.results import StudentResult, read_results
 from floatlab.classroom.students_version import prepare
-from floatlab.grading.grader import Grader
-from floatlab.grading.notebook import read_cells
+from floatlab.classroom.write_up import ClassRun, write_up
 from floatlab.grading.scores import Scores
 from floatlab.progress_bar import progress_bar
 from floatlab.sandbox.launcher import Launcher
@@ -30,19 +29,10 @@ from floatlab.storage import digest, folder_digest, write_whole
 BATCH = 25  # Results in one transaction. A killed run has at most this many to do again.
 
 
-@dataclass(frozen=True)
-class ClassRun:
-    assignment: str
-    results: list[StudentResult]
-    graded_now: int
-    changes: list[Change]
-    remarks: list[str]
-
-
 def grade_class(
     course: Course,
     name: str,
-    launcher: Launcher,
+    launcher: Launcher | None,
     download: Download | None = None,
     roster: Path | None = None,
     *,
@@ -51,7 +41,7 @@ def grade_class(
     added: str | None = None,
 ) -> ClassRun:
     """`added` is "zero" or "full": the points for exercises that a student's copy lacks."""
-    with course.locked():
+    with course.locked(), contextlib.ExitStack() as stack:
         assignment = prepare(course, name)
         with read_intake(
             course, assignment, download, roster, force=force, withdraw=withdraw
@@ -62,8 +52,9 @@ def grade_class(
             }
             basis = _basis(course, name)
             # A machine that cannot isolate students' code is found out here, before any change.
-            needs_grader = force or _outdated(intake, counting, basis)
-            grader = Grader(assignment, launcher, course.seed(name)) if needs_grader else None
+            grader = None
+            if force or _outdated(intake, counting, basis):
+                grader = stack.enter_context(class_grader(course, assignment, launcher))
             intake.record()
 
         remarks, jobs = intake.remarks, []
@@ -76,13 +67,7 @@ def grade_class(
         with course.gradebook() as book:
             _settle_added(Records(book, name), added)
             book.put_times(name, {s: arrival(a, students[s])[0] for s, a in counting.items()})
-        results = read_results(course, name)
-        changes = list(find_changes(results))
-        publish(course, assignment, results, intake.attempts, changes)
-        with course.gradebook() as book:
-            book.put_penalties(name, {result.student: result.penalty for result in results})
-            remember_reported(Records(book, name), results)
-    return ClassRun(name, results, len(jobs), changes, remarks)
+        return replace(write_up(course, assignment, remarks), graded_now=len(jobs))
 
 
 def _basis(course: Course, name: str) -> Grading:
@@ -129,32 +114,31 @@ def _keep_edited_notebooks(intake: Intake, jobs: list[Attempt]) -> list[str]:
     return remarks
 
 
-def _grade_all(course: Course, grader: Grader, jobs: list[Attempt], basis: Grading) -> None:
+def _grade_all(course: Course, grader: ClassGrader, jobs: list[Attempt], basis: Grading) -> None:
     assignment = grader.assignment
     worth = {cell.grade_id: cell.points for cell in assignment.cells if cell.points is not None}
 
-    def grade(attempt: Attempt) -> tuple[Attempt, Scores | str]:
-        content = course.attempt_path(assignment.name, attempt).read_bytes()
-        try:
-            graded = grader.grade(read_cells(content))
-        except OSError:  # The machine's fault, and everyone's problem.
-            raise
-        except Exception as error:  # One strange notebook must not stop the class.
-            return attempt, f"the grader failed on this notebook: {error!r:.200}"
+    tracer = Tracer(assignment)
+
+    def finish(attempt: Attempt, outcome: Outcome | str) -> tuple[Attempt, Scores | str, Traces]:
+        if isinstance(outcome, str):
+            return attempt, outcome, {}
         path = folders.autograded_path(course, assignment, attempt.student)
-        folders.write_autograded(path, graded.run)
-        return attempt, graded.scores
+        folders.write_autograded(path, assignment, outcome)
+        return attempt, outcome.scores, tracer.traces(outcome.cells)
 
     with course.gradebook() as book:
         earlier = Records(book, assignment.name).gradings()
-    with contextlib.closing(in_parallel(grade, jobs)) as running:
+    file_of = partial(course.attempt_path, assignment.name)
+    with contextlib.closing(grader.grade(jobs, file_of, finish)) as running:
         done = iter(progress_bar(running, "Grading", total=len(jobs)))
         while batch := list(itertools.islice(done, BATCH)):
             with course.gradebook() as book:
                 records = Records(book, assignment.name)
-                for attempt, scores in batch:
+                for attempt, scores, traces in batch:
                     last = earlier.get(attempt.student, Grading())
-                    _store(records, attempt, scores, last, replace(basis, worth=worth))
+                    now = replace(basis, worth=worth, traces=traces)
+                    _store(records, attempt, scores, last, now)
 
 
 def _store(
@@ -175,6 +159,7 @@ def _store(
         typed_id=scores.typed_id,
         notes=scores.notes,
         mistakes=scores.mistakes,
+        measures=scores.measures,
         absent=scores.absent,
         outdated_marks=last.outdated_marks | outdated,
         outdated_comments=book.comments(name, student) if is_other_work else last.outdated_comments,

@@ -12,6 +12,7 @@ from floatlab.classroom.attempts import Attempt, by_student, counted, newest
 from floatlab.classroom.course import Course
 from floatlab.classroom.download import Download, Known, read_download
 from floatlab.classroom.identity import add_attempts
+from floatlab.classroom.lateness import with_worksheet_times
 from floatlab.classroom.nbgrader import folders
 from floatlab.classroom.records import Records
 from floatlab.classroom.roster import Named, Roster, read_roster
@@ -51,8 +52,8 @@ class Intake:
         with course.gradebook() as book:
             records = Records(book, name)
             records.put_attempts(self.attempts)
-            names = _roster_names(self.roster, students) if self.roster else None
-            records.put_state(replace(records.state(), roster=names))
+            names, logins = _on_the_roster(self.roster, students) if self.roster else (None, {})
+            records.put_state(replace(records.state(), roster=names, logins=logins))
             for old_id, new_id in {(old.student, new.student) for old, new in moves}:
                 records.move_student(old_id, new_id)
             for student in book.students_with_scores(name):
@@ -93,6 +94,8 @@ def read_intake(
         )
         if not attempts:
             raise InputError(f"nothing has been handed in for {name}; name a download to grade")
+        if roster and name in course.deadlines.due:
+            attempts = with_worksheet_times(attempts, roster, course.deadlines)
         intake = Intake(course, assignment, known, attempts, roster, roster_files, staging)
         arrived = [replace(a, student=owner) for a, owner in zip(arrived, owners, strict=True)]
         if download and download.student:
@@ -198,13 +201,17 @@ def _keep_rosters(folder: Path, files: list[Path]) -> None:
         other.unlink()
 
 
-def _roster_names(roster: Roster, students: dict[str, list[Attempt]]) -> dict[str, str]:
-    """Everyone on the roster, under the id of their attempts where they have any."""
+def _on_the_roster(
+    roster: Roster, students: dict[str, list[Attempt]]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Everyone's name and logins, under the id of their attempts where they have any."""
     present = {student: theirs for student, theirs in students.items() if newest(theirs)}
     matched = roster.match(
         Named(student, next((a.name for a in reversed(theirs) if a.name), student))
         for student, theirs in present.items()
     )
     absent = set(roster.students) - set(matched.values())
-    names = {each.id: each.name for each in absent if each.id not in present}
-    return names | {s: each.name if each.name != each.id else "" for s, each in matched.items()}
+    listed = {each.id: each for each in absent if each.id not in present} | matched
+    names = {s: "" if s in matched and e.name == e.id else e.name for s, e in listed.items()}
+    logins = roster.logins()
+    return names, {student: logins[each.id] for student, each in listed.items()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 import unicodedata
 
 
@@ -12,6 +13,8 @@ def safe_id(text: str) -> str:
     """
     text = unicodedata.normalize("NFC", text)
     safe = re.sub(r"[^\w .@()+-]|^\W|[ .]$", "_", text)[:60]
+    if sys.platform == "win32" and re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", safe):
+        safe = f"_{safe}"  # Windows keeps these names for devices.
     if safe == text and text:
         return text
     return f"{safe[:50] or '_'}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"

@@ -7,6 +7,8 @@ from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
+import tzlocal
+
 from floatlab.classroom.course import (
     FORMAT_VERSION,
     NBGRADER_SETTINGS,
@@ -58,11 +60,32 @@ version = {version}
 {term_comment}
 term = "{term}"
 
+# The clock that due dates go by.
+timezone = "{zone}"
+
 # false runs students' code with no isolation, in Formgrader too. Only for work that you trust.
 sandbox = true
 
 [limits]
 {limits}
+
+# What lateness costs, as a percentage of full marks. Leave it at 0 if your site takes it off.
+[late]
+percent = 0
+percent_a_day = 0
+grace_minutes = 0
+
+{dates_and_files}"""
+DATES_AND_FILES = """\
+# For example: 01 = 2030-01-31 23:59
+[due]
+
+# Days, or a date, by id, login or name. For example: 01 = { 101 = 2, "Ada King" = 2030-02-07 }
+# Write `all` in place of 01 for every assignment.
+[extensions]
+
+# What students get of the files beside a source notebook. For example: 01 = ["weights.csv"]
+[files]
 """
 
 
@@ -71,10 +94,12 @@ def create_course(
     term: str | None = None,
     assignments: Sequence[str] | None = None,
     group: str | None = None,
+    earlier: Path | None = None,
 ) -> Course:
     """Make a course in a new or empty folder, with every assignment or only those named.
 
-    Only its owner can open it, and the members of `group`.
+    Only its owner can open it, and the members of `group`. It starts from the lessons,
+    assignments and settings of the course at `earlier`, if one is named.
     """
     root = Path(path).resolve()
     if (root / SETTINGS).exists():
@@ -88,16 +113,25 @@ def create_course(
     sources = {p.parent.name: p.parent for p in sorted(installed.glob("solutions/*/*.ipynb"))}
     if not sources:
         raise InputError("this copy of floatlab has no solutions, so it cannot make a course")
-    chosen = (
-        [find_assignment(name, list(sources)) for name in assignments] if assignments else sources
-    )
+    last = Course.read(earlier.resolve()) if earlier else None
+    if last and root.is_relative_to(last.root):
+        raise InputError(f"{root} is inside last term's course; name a folder beside it")
+    sources |= {name: last.source / name for name in last.assignments} if last else {}
+    named = [find_assignment(name, list(sources)) for name in assignments or ()]
+    chosen = {name: sources[name] for name in named or (last.assignments if last else sources)}
 
     from floatlab.classroom.nbgrader.generate import create_gradebook  # Slow to import.
 
     try:
-        _write_files(root, term, installed, [sources[name] for name in dict.fromkeys(chosen)])
+        _make_private_folder(root)
+        if last:
+            from floatlab.classroom.next_term import carry_over
+
+            carry_over(last, root, term, chosen)
+        else:
+            _write_files(root, term, installed, chosen)
         course = Course.open(root)
-        create_gradebook(root / "gradebook.db", course.config.CourseDirectory.course_id)
+        create_gradebook(course.gradebook_path, course.config.CourseDirectory.course_id)
         with course.gradebook() as book:
             create_tables(book)
         for name in progress_bar(course.assignments, "Preparing"):
@@ -111,18 +145,30 @@ def create_course(
     return course
 
 
-def _write_files(root: Path, term: str, installed: Path, sources: list[Path]) -> None:
-    clutter = shutil.ignore_patterns(".*", "__pycache__")
+def _make_private_folder(root: Path) -> None:
     root.mkdir(parents=True, exist_ok=True)
     root.chmod(0o700)
     (root / SECRET).touch(mode=0o600)
     (root / SECRET).write_text(secrets.token_hex(32) + "\n", encoding="utf-8")
-    shutil.copytree(installed / "notebooks", root / "notebooks", ignore=clutter)
-    for source in sources:
-        shutil.copytree(source, root / "solutions" / source.name, ignore=clutter)
+
+
+def copy_notebooks(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+
+
+def _write_files(root: Path, term: str, installed: Path, sources: dict[str, Path]) -> None:
+    copy_notebooks(installed / "notebooks", root / "notebooks")
+    for name, source in sources.items():
+        copy_notebooks(source, root / "solutions" / name)
+    zone = tzlocal.get_localzone_name() or "UTC"
     limits = "\n".join(f"{name} = {value}" for name, value in asdict(Limits()).items())
     settings = SETTINGS_TEXT.format(
-        version=FORMAT_VERSION, term_comment=TERM_COMMENT, term=term, limits=limits
+        version=FORMAT_VERSION,
+        term_comment=TERM_COMMENT,
+        term=term,
+        zone=zone,
+        limits=limits,
+        dates_and_files=DATES_AND_FILES,
     )
     (root / NBGRADER_SETTINGS).write_text(f"{NBGRADER_CONFIG}\n{CONFIGURE}", encoding="utf-8")
     (root / SETTINGS).write_text(settings, encoding="utf-8")

@@ -52,7 +52,7 @@ class Export(ExportPlugin):  # type: ignore[misc]
                     scores = [round(raw, 6), result.penalty, result.score]  # type: ignore[list-item]
                 who = [getattr(person, key, None) for key in ("last_name", "first_name", "email")]
                 when = [assignment.duedate, times.get(student)]
-                end = [result.max_score, result.status, "; ".join(result.notes)]
+                end = [result.max_score, result.status, result.all_notes]
                 rows.append([assignment.name, *when, student, *who, *scores, *end])
         path = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", path)

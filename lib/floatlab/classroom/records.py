@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from floatlab.classroom.attempts import Attempt
+from floatlab.classroom.copying.traces import Traces
 from floatlab.classroom.nbgrader.gradebook import Gradebook
 
 TABLES = (
@@ -21,6 +22,7 @@ class AssignmentState:
     generated_from: str = ""  # A digest of the source, and of the students' version made from it.
     term: str | None = None  # The term from floatlab.toml that was last put into the source.
     roster: dict[str, str] | None = None  # The name of each student on it, by their id here.
+    logins: dict[str, list[str]] = field(default_factory=dict)  # The roster's other ids for each.
     first_cells: list[str] | None = None  # Those of its first version; any other was added.
     added: dict[str, str] = field(default_factory=dict)  # By cell: "zero" or "full" if absent.
 
@@ -36,6 +38,8 @@ class Grading:
     typed_id: str = ""
     notes: list[str] = field(default_factory=list)
     mistakes: list[list[str]] = field(default_factory=list)  # [exercise, named mistake]
+    measures: dict[str, float] = field(default_factory=dict)  # By task. The lowest is the best.
+    traces: Traces = field(default_factory=dict)  # For the check on copying.
     absent: list[str] = field(default_factory=list)  # Cells of exercises that they never had.
     worth: dict[str, float] = field(default_factory=dict)  # What each cell was worth.
     # By cell, what a person had entered when the work, or the cell's points, last changed.

@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from floatlab.classroom.course import Course
+from floatlab.classroom.course import SETTINGS, Course
 from floatlab.classroom.names import safe_id
 from floatlab.classroom.students_version import prepare, solution_check
 from floatlab.errors import InputError
+from floatlab.extras import MissingExtra
+from floatlab.grading.assignment import Assignment
+from floatlab.grading.files import folder_files
+from floatlab.grading.grader import require_extras
 from floatlab.storage import write_zip
 from floatlab.study.files import course_source
 from floatlab.web.class_site import check_site_folder, write_class_site
@@ -87,12 +91,14 @@ class Release:
     path: Path
     lessons: int
     assignments: list[str]
+    data_files: list[str]
     left_out: list[Path]  # What lies beside a lesson or a source notebook.
+    skipped: list[str]  # Why an assignment that nobody named could not go out.
 
 
 def build_release(course: Course, assignments: Sequence[str], out: Path | None = None) -> Release:
     """Zip the lessons, the library and these assignments, or all of them if none is named."""
-    names = _assignment_names(course, assignments)
+    names, skipped = _assignment_names(course, assignments)
     top = safe_id(course.root.name)
     out = out or course.root / f"{top}-for-students.zip"
     if out.suffix.lower() != ".zip":
@@ -102,32 +108,41 @@ def build_release(course: Course, assignments: Sequence[str], out: Path | None =
             "README.md": _readme(course.term, names).encode(),
             "pyproject.toml": _pyproject().encode(),
             "environment.yml": (course_source() / "environment.yml").read_bytes(),
-            **_students_notebooks(course, names),
+            **_students_files(course, names),
             **{f"lib/{name}": content for name, content in library_files()},
             **dict(licence_files()),
         }
         _refuse_leaks(contents, course.secret_seed)
         write_zip(out, {f"{top}/{name}": content for name, content in contents.items()})
-    return _release(course, names, out)
+    return _release(course, names, skipped, out)
 
 
 def build_web_release(course: Course, assignments: Sequence[str], out: Path) -> Release:
     """The same notebooks as a folder for a web server, where they open in JupyterLite or Colab."""
-    names = _assignment_names(course, assignments)
+    names, skipped = _assignment_names(course, assignments)
     check_site_folder(out)
     with course.locked():
-        notebooks = _students_notebooks(course, names)
+        notebooks = _students_files(course, names)
         published = notebooks | dict(library_files()) | {"the term": course.term.encode()}
         _refuse_leaks(published, course.secret_seed)
         write_class_site(out, notebooks, course.term)
-    return _release(course, names, out)
+    return _release(course, names, skipped, out)
 
 
-def _assignment_names(course: Course, typed: Sequence[str]) -> list[str]:
-    names = sorted({course.find(name) for name in typed}) or course.assignments
+def _assignment_names(course: Course, typed: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The assignments to release, and why any were skipped. One that is named never is."""
+    if typed:
+        return sorted({course.find(name) for name in typed}), []
+    names, skipped = [], []
+    for name in course.assignments:
+        try:
+            require_extras(Assignment.load(next((course.source / name).glob("*.ipynb"))))
+            names.append(name)
+        except MissingExtra as missing:
+            skipped.append(str(missing))
     if not names:
-        raise InputError(f"there are no assignments in {course.source}")
-    return names
+        raise InputError(skipped[0] if skipped else f"there are no assignments in {course.source}")
+    return names, skipped
 
 
 def _lessons_folder(course: Course) -> Path:
@@ -136,25 +151,44 @@ def _lessons_folder(course: Course) -> Path:
     return own if own.is_dir() else course_source() / "notebooks"
 
 
-def _lessons(course: Course) -> list[Path]:
+def lessons_of(course: Course) -> list[Path]:
     return sorted(path for path in _lessons_folder(course).iterdir() if LESSON.fullmatch(path.name))
 
 
-def _students_notebooks(course: Course, names: Sequence[str]) -> dict[str, bytes]:
-    notebooks = {f"notebooks/{path.name}": path.read_bytes() for path in _lessons(course)}
+def _students_files(course: Course, names: Sequence[str]) -> dict[str, bytes]:
+    notebooks = {f"notebooks/{path.name}": path.read_bytes() for path in lessons_of(course)}
     with solution_check(course) as check:
         for name in names:
             path = prepare(course, name, check).release_path
             notebooks[f"exercises/{name}/{path.name}"] = path.read_bytes()
+            notebooks |= {f"exercises/{name}/{n}": p.read_bytes() for n, p in _data(course, name)}
     return notebooks
 
 
-def _release(course: Course, names: list[str], out: Path) -> Release:
-    lessons = _lessons(course)
+def _data(course: Course, assignment: str) -> Iterator[tuple[str, Path]]:
+    """The files that floatlab.toml names for an assignment, alone or by their folder."""
+    home = course.source / assignment
+    for named in course.files.get(assignment, ()):
+        path = home / named
+        if not path.exists() or not path.resolve().is_relative_to(home.resolve()):
+            raise InputError(f"{SETTINGS} names {named} under [files], but it is not in {home}")
+        files = [path]
+        if path.is_dir():
+            files = [path / file.path for file in folder_files(path) if not file.is_folder]
+        for each in files:
+            if each.suffix != ".ipynb":  # That would be the worked solution.
+                yield each.resolve().relative_to(home.resolve()).as_posix(), each
+
+
+def _release(course: Course, names: list[str], skipped: list[str], out: Path) -> Release:
+    lessons = lessons_of(course)
+    data = [path for name in names for _, path in _data(course, name)]
+    gone_out = {place for path in data for place in (path, *path.parents)}
     beside = [path for name in names for path in sorted((course.source / name).iterdir())]
-    left_out = [path for path in beside if path.suffix != ".ipynb"]
+    left_out = [path for path in beside if path.suffix != ".ipynb" and path not in gone_out]
     left_out += sorted(set(_lessons_folder(course).iterdir()) - set(lessons))
-    return Release(out, len(lessons), names, [path for path in left_out if path.name[0] != "."])
+    left_out = [path for path in left_out if path.name[0] != "."]
+    return Release(out, len(lessons), names, [path.name for path in data], left_out, skipped)
 
 
 def _readme(term: str, names: list[str]) -> str:

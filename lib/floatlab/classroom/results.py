@@ -7,39 +7,50 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Literal
 
-from floatlab.classroom.attempts import Attempt, arrival, by_student, counted, newest
+from floatlab.classroom.attempts import Attempt, by_student, counted, newest
+from floatlab.classroom.copying.notices import Notice, find_notices
 from floatlab.classroom.course import Course
+from floatlab.classroom.lateness import Lateness, LateRules, late_rules
 from floatlab.classroom.nbgrader.gradebook import CellScore, Entry
-from floatlab.classroom.nbgrader.late import Policy, late_policy
 from floatlab.classroom.records import Grading, Records
+from floatlab.classroom.roster import Roster, class_list
+from floatlab.errors import InputError
 from floatlab.storage import folder_digest
 
 Status = Literal["graded", "needs_marking", "missing", "unreadable"]
 
 NOT_CURRENT = "the work or the tests have changed: run floatlab grade"
-HOW_LATE = (
-    "the late policy depends on how late, which is not known: set the due date in Formgrader, "
-    "and put the time in submitted/STUDENT/ASSIGNMENT/timestamp.txt"
-)
+HOW_LATE = "the penalty depends on how late, which is not known: give the days in `floatlab marks`"
 
 
 @dataclass(frozen=True)
 class StudentResult:
-    """Only a `graded` result has a score. A failure is never a zero."""
+    """Only a `graded` result has a score. A failure is never a zero.
+
+    The student's page is written again when its `repr`, `marks` or `grading` changes.
+    """
 
     student: str
     name: str
     status: Status
     score: float | None
     max_score: float
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = field(default=(), repr=False)  # For the instructor alone.
     site: str = ""  # Whose id `student` is.
     source: str = ""  # Where the counted attempt came from.
     so_far: float | None = None  # The score, with nothing for what is still to be marked.
     penalty: float = 0.0
     unreadable: str = ""  # The cause, if the newest attempt could not be read.
+    needs_days_late: bool = field(default=False, repr=False)
+    is_undated: bool = field(default=False, repr=False)  # It may be late, but nothing says so.
+    logins: tuple[str, ...] = field(default=(), repr=False)
+    copying: tuple[Notice, ...] = field(default=(), repr=False)  # For the instructor alone.
     marks: dict[str, CellScore] = field(default_factory=dict, repr=False)
     grading: Grading = field(default_factory=Grading, repr=False)
+
+    @property
+    def all_notes(self) -> str:
+        return "; ".join([*self.notes, *(notice.note for notice in self.copying)])
 
 
 def read_results(course: Course, assignment: str) -> list[StudentResult]:
@@ -47,28 +58,43 @@ def read_results(course: Course, assignment: str) -> list[StudentResult]:
         book.run("BEGIN")  # One view of the gradebook, even while a run writes to it.
         records = Records(book, assignment)
         students, gradings = by_student(records.attempts()), records.gradings()
-        roster, entries = records.state().roster, book.entries(assignment)
+        state, entries = records.state(), book.entries(assignment)
         max_score = book.max_score(assignment)
     source = course.source / assignment
     source_digest = folder_digest(source) if source.is_dir() else None
-    policy, results = late_policy(course.config), []
-    for student in sorted(
-        {s for s, theirs in students.items() if newest(theirs)} | {*(roster or ())}
-    ):
-        theirs = students.get(student, [])
-        name = next((attempt.name for attempt in reversed(theirs) if attempt.name), student)
+    roster, results = state.roster, []
+    everyone = sorted({s for s, theirs in students.items() if newest(theirs)} | {*(roster or ())})
+    names = {s: (roster or {}).get(s) or _name(s, students.get(s, [])) for s in everyone}
+    rules = late_rules(course, assignment, max_score, lambda: class_list(names, state.logins))
+    for student, name in names.items():
+        theirs, logins = students.get(student, []), tuple(state.logins.get(student, ()))
         site = next((attempt.site for attempt in theirs if attempt.site), "")
-        name = (roster or {}).get(student) or name
-        result = StudentResult(student, name, "missing", None, max_score, site=site)
+        result = StudentResult(student, name, "missing", None, max_score, site=site, logins=logins)
         if latest := newest(theirs):
             grading, entry = gradings.get(student, Grading()), entries.get(student)
             if source_digest not in (None, grading.source_digest):
                 entry = None  # A score from before a test or its points were changed is no score.
-            result = _handed_in(result, latest, theirs, grading, entry, policy)
+            result = _handed_in(result, latest, theirs, grading, entry, rules)
         if roster is not None and student not in roster:
             result = replace(result, notes=(*result.notes, "not on the roster"))
         results.append(result)
-    return _with_shared_ids(results)
+    notices = find_notices(results)
+    return [replace(each, copying=tuple(notices[each.student])) for each in results]
+
+
+def require_results(course: Course, assignment: str) -> list[StudentResult]:
+    if not (results := read_results(course, assignment)):
+        raise InputError(f"{assignment} has no grades yet; run `floatlab grade` first")
+    return results
+
+
+def class_of(results: Sequence[StudentResult]) -> Roster:
+    names = {result.student: result.name for result in results}
+    return class_list(names, {result.student: result.logins for result in results})
+
+
+def _name(student: str, attempts: Sequence[Attempt]) -> str:
+    return next((attempt.name for attempt in reversed(attempts) if attempt.name), student)
 
 
 def _handed_in(
@@ -77,16 +103,12 @@ def _handed_in(
     attempts: Sequence[Attempt],
     grading: Grading,
     entry: Entry | None,
-    policy: Policy | None,
+    rules: LateRules,
 ) -> StudentResult:
-    attempt, notes = counted(attempts), []
-    result = replace(result, unreadable=latest.problem or "")
-    late_by = entry.late_by if entry else None
-    if late_by:
-        notes.append(f"late by {_roughly(late_by)}")
-    elif late_by is None and arrival(attempt or latest, attempts)[1]:
-        notes.append("late")
-    is_late = bool(notes)
+    attempt = counted(attempts)
+    lateness = rules.lateness(attempt or latest, attempts, entry or Entry())
+    notes = _late_notes(lateness)
+    result = replace(result, unreadable=latest.problem or "", is_undated=lateness.is_undated)
     if attempt is None:
         return replace(result, status="unreadable", notes=(result.unreadable, *notes))
     if latest.problem:
@@ -102,13 +124,10 @@ def _handed_in(
     marks = {name: _checked(name, mark, grading) for name, mark in entry.marks.items()}
     to_do = _left_to_do(marks, grading)
     total = math.fsum(mark.score or 0.0 for mark in marks.values())
-    # Canvas says only that work is late. That is enough for a policy that does not ask how late.
-    spans = [late_by] if late_by else [timedelta(seconds=1), timedelta(days=365)]
-    penalties = (
-        {policy(result.student, total, span) for span in spans} if policy and is_late else {0}
-    )
-    penalty = float(penalties.pop()) if len(penalties) == 1 else 0.0
-    to_do += [HOW_LATE] if penalties else []
+    known_penalty = lateness.penalty(rules.policy, result.student, total)
+    result = replace(result, needs_days_late=known_penalty is None)
+    penalty = known_penalty or 0.0
+    to_do += [HOW_LATE] if result.needs_days_late else []
     if settled := [name for name in grading.absent if marks[name].auto is not None]:
         notes.append(f"their notebook has no {', '.join(settled)}")
     notes = [*to_do, *notes, *grading.notes, *([f"late penalty {penalty:g}"] if penalty else [])]
@@ -143,20 +162,12 @@ def _left_to_do(marks: dict[str, CellScore], grading: Grading) -> list[str]:
     return [kind.format(", ".join(names)) for kind, names in kinds.items()]
 
 
-def _with_shared_ids(results: list[StudentResult]) -> list[StudentResult]:
-    users = defaultdict(list)
-    for result in results:
-        users[result.grading.typed_id].append(result.student)
-    noted = []
-    for result in results:
-        typed, sharing = result.grading.typed_id, users[result.grading.typed_id]
-        if typed and len(sharing) > 1:
-            others = [other for other in sharing[:6] if other != result.student]
-            more = f" and {unnamed} more" if (unnamed := len(sharing) - 1 - len(others)) else ""
-            note = f"student_id {typed!r} is also used by {', '.join(others)}{more}"
-            result = replace(result, notes=(*result.notes, note))
-        noted.append(result)
-    return noted
+def _late_notes(lateness: Lateness) -> list[str]:
+    if lateness.is_excused:
+        return ["late, with an extension that is taken to cover it"]
+    if lateness.least != lateness.most:
+        return ["late"]
+    return [f"late by {_roughly(lateness.most)}"] if lateness.most else []
 
 
 def _roughly(late_by: timedelta) -> str:

@@ -1,7 +1,7 @@
 """Who is in the class, and which of them a submission belongs to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +57,24 @@ class Roster:
         found = self.candidates(who)
         return found.pop() if len(found) == 1 else None
 
+    def meant_by(self, typed: str) -> set[Student]:
+        """Those whom an id, a login or a name fits, as the instructor types it."""
+        return self.candidates(Named(safe_id(typed), safe_id(typed))) or set(
+            self._by_name.get(squash(typed), ())
+        )
+
+    def logins(self) -> dict[str, list[str]]:
+        """By id, all that stands for one student alone. Moodle's other cells hold a status too."""
+        found = defaultdict(list)
+        for person in self.people:
+            for other in dict.fromkeys((person.id, *person.other_ids)):
+                if other and " " not in other and len(self._holders(other)) == 1:
+                    found[safe_id(person.id)].append(other)
+        return found
+
+    def _holders(self, other_id: str) -> set[Student]:
+        return self._by_other_id.get(_id_key(safe_id(other_id)), set())
+
     def candidates(self, who: Named) -> set[Student]:
         """By id, else by a login or an email address, else by name."""
         return set(self._search(who)[0])
@@ -90,6 +108,15 @@ class Roster:
 def _contradicts(who: Named, listed: Student) -> bool:
     both_named = who.name != who.student and listed.name != listed.id
     return who.student.isdigit() and both_named and not may_be_one_person(who.name, listed.name)
+
+
+def class_list(names: Mapping[str, str], logins: Mapping[str, Sequence[str]]) -> Roster:
+    """The students whom the course knows, so that they can be looked up. Both go by id."""
+    people = (
+        Person(row, student, name, tuple(logins.get(student, ())))
+        for row, (student, name) in enumerate(names.items())
+    )
+    return Roster(list(people), has_site_ids=True)
 
 
 def read_roster(path: Path) -> Roster:

@@ -53,6 +53,12 @@ def upgrade(course: Course) -> None:
                 _convert(course, book, name)
             book.run("DROP TABLE floatlab_v1_record")
             book.run("DROP TABLE floatlab_v1_assignment")
+    upgrade_files(course, backup)
+    print(f"Upgraded this course's format. The earlier files are in {backup}.", file=sys.stderr)
+
+
+def upgrade_files(course: Course, backup: Path) -> None:
+    """All but the gradebook."""
     _mend_worked_answers(course, backup)
     config = (course.root / NBGRADER_SETTINGS).read_bytes()
     if CONFIGURE.encode() not in config:
@@ -61,7 +67,6 @@ def upgrade(course: Course) -> None:
     text = re.sub(r"(?m)^# The label behind personal questions.*", TERM_COMMENT, text)
     text = re.sub(r"(?m)^cell_seconds = 10$", f"cell_seconds = {Limits().cell_seconds}", text)
     write_whole(course.root / SETTINGS, re.sub(r"(?m)^(\s*version\s*=\s*)1", r"\g<1>2", text))
-    print(f"Upgraded this course's format. The earlier files are in {backup}.", file=sys.stderr)
 
 
 def _back_up(course: Course, book: Gradebook, backup: Path) -> None:

@@ -15,13 +15,17 @@ from floatlab.errors import InputError
 COMMANDS = {
     "start": "copy the course to a folder of your own and open JupyterLab",
     "progress": "show which exercises pass, and what to do next",
-    "show": "show one number in every format",
+    "show": "show one number in every format, or decode a code",
     "size": "work out whether a model fits a device, and how fast it can run",
     "survey": "show what each format would lose of the tensors in a file",
     "init": "make a new nbgrader course",
+    "compose": "make an assignment from exercises of any lessons",
     "release": "build the zip, or with --web the site, that students get",
     "grade": "grade a download of submissions, with feedback",
-    "export": "put grades into a course site's own file",
+    "marks": "write the written answers as a spreadsheet, or read its marks back",
+    "export": "put grades or feedback into the form that a course site takes",
+    "totals": "add up the term's scores, one row a student",
+    "quiz": "print a different paper for each student, or write a question bank",
 }
 
 
@@ -38,8 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f"floatlab.cli.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe would refuse 2⁻²⁴ and ✓
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would refuse 2⁻²⁴ and ✓
+            stream.reconfigure(encoding="utf-8", errors="replace")
     args = parser.parse_args(argv or ["--help"])
     try:
         return args.run(args) or 0

@@ -27,8 +27,12 @@ def run(args: argparse.Namespace) -> None:
         release = build_release(course, args.assignments, args.out)
     print(f"Wrote {release.path}")
     print(f"Lessons: {release.lessons}. Exercises: {', '.join(release.assignments)}.")
+    if release.data_files:
+        print(f"Data files: {', '.join(release.data_files)}.")
+    for why in release.skipped:
+        print(f"Left out: {why}")
     for path in release.left_out:
-        print(f"Left out, as neither an assignment nor a lesson (NN_name.ipynb): {path}")
+        print(f"Left out, as no lesson (NN_name.ipynb) and not under [files]: {path}")
     if args.web:
         print("Copy that folder to a web server with https, and give students its address.")
         print(f'To try it first, run: python -m http.server -b 127.0.0.1 -d "{release.path}"')

@@ -14,7 +14,7 @@ from floatlab.checks.names import read_statements
 from floatlab.checks.personal import normalise_id
 from floatlab.errors import InputError
 from floatlab.grading.code import names_set, read_code
-from floatlab.grading.notebook import Cell, Role, read_cells, squeeze, with_term
+from floatlab.grading.notebook import Cell, Role, identities, read_cells, squeeze, with_term
 
 ID_LINE = re.compile(r"""(?m)^student_id *= *(["']?)([^"'#\n]*)\1""")
 
@@ -111,6 +111,10 @@ class Assignment:
                 problem = "it is the lesson, not this assignment (whose notebook is in exercises/)"
                 return Inspection(problem)
             return Inspection("it is a notebook, but not this assignment's", True)
+        theirs, ours = identities(cells), identities(self.cells)
+        if theirs and ours and theirs.isdisjoint(ours):
+            whose = max(theirs) or "the lesson's own assignment"
+            return Inspection(f"it is the notebook of {whose}, not of {self.name}", True)
         typed = (found[2] for c in cells if c.is_code for found in ID_LINE.finditer(c.source))
         markers = sum("### BEGIN SOLUTION" in cell.source for cell in cells)
         return Inspection(

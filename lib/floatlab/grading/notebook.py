@@ -11,6 +11,9 @@ MAX_CELLS = 2000
 MAX_CHARACTERS = 1_000_000  # Of code and text together. Outputs do not count.
 
 TERM_LINE = re.compile(r"""(?m)^TERM *= *(["'])(.{0,60}?)\1""")
+# A composed assignment shares its exercises with others, so it names itself in two of its cells.
+IDENTITY = "floatlab assignment: {}"
+IDENTITY_LINE = re.compile(IDENTITY.format(r"(\w[\w-]{0,60})"))
 
 # "given" is a code cell that the instructor left unlocked. "own" is one that the student added.
 Role = Literal["prose", "locked", "given", "answer", "test", "own"]
@@ -90,6 +93,15 @@ def term_of(cells: list[Cell]) -> str | None:
     """The label that a notebook's personal questions are drawn from."""
     found = (TERM_LINE.search(cell.source) for cell in cells if cell.is_code)
     return next((match[2] for match in found if match), None)
+
+
+def identities(cells: list[Cell]) -> set[str]:
+    """The assignments that a notebook says it is. A lesson's own, whose setup names none, is ""."""
+    found = set()
+    for cell in cells:
+        named = IDENTITY_LINE.findall(cell.source)
+        found.update(named or ([""] if cell.is_code and TERM_LINE.search(cell.source) else []))
+    return found
 
 
 def with_term(source: str, term: str) -> str:

@@ -15,12 +15,14 @@ need, close this tab, and write it again from memory. Nothing here counts toward
 
 
 def learners_files(source: Path) -> dict[str, bytes]:
-    """Each notebook under `source`, by its path from there."""
+    """Each notebook under `source`, and the exercises' data files, by their paths from there."""
     files = {}
-    for path in sorted(path for name in FOLDERS for path in (source / name).rglob("*.ipynb")):
-        if ".ipynb_checkpoints" not in path.parts:
-            place, content = path.relative_to(source), path.read_bytes()
-            is_solution = place.parts[0] == "solutions"
+    for path in sorted(path for name in FOLDERS for path in (source / name).rglob("*")):
+        place = path.relative_to(source)
+        is_wanted = path.suffix == ".ipynb" or place.parts[0] == "exercises"
+        is_hidden = any(part.startswith((".", "__pycache__")) for part in place.parts)
+        if is_wanted and not is_hidden and path.is_file():
+            content, is_solution = path.read_bytes(), place.parts[0] == "solutions"
             files[place.as_posix()] = _retitled(content, path.stem) if is_solution else content
     return files
 

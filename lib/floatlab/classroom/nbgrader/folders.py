@@ -23,7 +23,7 @@ from floatlab.grading.files import File, folder_files
 from floatlab.storage import digest, write_whole
 
 if TYPE_CHECKING:
-    from floatlab.grading.run import NotebookRun
+    from floatlab.classroom.outcome import Outcome
 
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 # The exchange finds the submission that a feedback page belongs to by these two files.
@@ -158,6 +158,10 @@ def autograded_path(course: Course, assignment: Assignment, student: str) -> Pat
     return course.folder("autograded") / student / assignment.name / f"{assignment.notebook}.ipynb"
 
 
+def feedback_path(course: Course, assignment: Assignment, student: str) -> Path:
+    return course.folder("feedback") / student / assignment.name / f"{assignment.notebook}.html"
+
+
 def is_as_graded(path: Path) -> bool:
     """Is it there, and not saved again from Formgrader's live notebook?"""
     if not path.is_file():
@@ -166,7 +170,7 @@ def is_as_graded(path: Path) -> bool:
         return file.read(len(AS_GRADED)) == AS_GRADED
 
 
-def write_autograded(path: Path, run: "NotebookRun") -> None:
+def write_autograded(path: Path, assignment: Assignment, run: "Outcome") -> None:
     """The notebook that Formgrader shows. Nothing of a student's in it can act in a browser."""
     cells = []
     for number, (cell, outputs) in enumerate(zip(run.cells, run.outputs, strict=True)):
@@ -183,7 +187,7 @@ def write_autograded(path: Path, run: "NotebookRun") -> None:
             entry |= {"cell_type": "markdown", "source": safe}
         cells.append(entry)
     about = {"language_info": {"name": "python"}}
-    if kernelspec := run.assignment.metadata.get("kernelspec"):
+    if kernelspec := assignment.metadata.get("kernelspec"):
         about["kernelspec"] = kernelspec
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": about, "cells": cells}
     write_whole(path, json.dumps(notebook))

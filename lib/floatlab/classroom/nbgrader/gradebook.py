@@ -55,9 +55,10 @@ class CellScore:
 
 @dataclass
 class Entry:
-    """One student's submission as nbgrader has it. `late_by` is None if the times cannot say."""
+    """One student's submission as nbgrader has it, with the due date that Formgrader shows."""
 
-    late_by: timedelta | None
+    due: datetime | None = None
+    extension: timedelta | None = None
     marks: dict[str, CellScore] = field(default_factory=lambda: defaultdict(CellScore))
 
 
@@ -111,10 +112,11 @@ class Gradebook:
     def entries(self, assignment: str) -> dict[str, Entry]:
         """Every submission's marks as they stand now, those given in Formgrader included."""
         entries = {}
-        query = f"""SELECT sa.student_id, sa.timestamp, a.duedate, sa.extension
-            FROM {SUBMITTED} WHERE a.name = ?"""
-        for student, *times in self.run(query, assignment):
-            entries[student] = Entry(_late_by(*times))
+        query = f"SELECT sa.student_id, a.duedate, sa.extension FROM {SUBMITTED} WHERE a.name = ?"
+        for student, due, extension in self.run(query, assignment):
+            # SQLAlchemy stores a length of time as that long after the start of 1970.
+            extension = extension and datetime.fromisoformat(extension) - datetime(1970, 1, 1)
+            entries[student] = Entry(due and datetime.fromisoformat(due), extension)
         # CROSS JOIN fixes the order, so that each row is found by its index and not by a scan.
         query = f"""SELECT sa.student_id, c.name, coalesce(gc.max_score, tc.max_score),
                 g.auto_score, g.manual_score, g.extra_credit, g.needs_manual_grade, m.manual_comment
@@ -164,6 +166,18 @@ class Gradebook:
                 needs_manual_grade AND coalesce(manual_score, extra_credit) NOT NULL
             WHERE notebook_id = ? AND cell_id IN (SELECT id FROM base_cell WHERE name = ?)"""
         self.run(query, score, self._submitted_notebook(assignment, student), cell)
+
+    def put_mark(self, assignment: str, student: str, cell: str, mark: float | None) -> None:
+        """As Formgrader stores a person's mark. None goes back to the automatic score."""
+        query = """UPDATE grade SET manual_score = ?1,
+            needs_manual_grade = coalesce(?1, auto_score) IS NULL
+            WHERE notebook_id = ?2 AND cell_id IN (SELECT id FROM base_cell WHERE name = ?3)"""
+        self.run(query, mark, self._submitted_notebook(assignment, student), cell)
+
+    def put_comment(self, assignment: str, student: str, cell: str, comment: str | None) -> None:
+        query = """UPDATE comment SET manual_comment = ?
+            WHERE notebook_id = ? AND cell_id IN (SELECT id FROM base_cell WHERE name = ?)"""
+        self.run(query, comment, self._submitted_notebook(assignment, student), cell)
 
     def flag_marks(
         self, assignment: str, student: str, cells: Collection[str]
@@ -264,11 +278,3 @@ class Gradebook:
 
 def _new_id() -> str:
     return uuid.uuid4().hex
-
-
-def _late_by(handed_in: str | None, due: str | None, extension: str | None) -> timedelta | None:
-    if not handed_in or not due:
-        return timedelta() if extension else None  # With no time to go by, an extension excuses.
-    # SQLAlchemy stores a length of time as that long after the start of 1970.
-    extra = datetime.fromisoformat(extension or "1970-01-01") - datetime(1970, 1, 1)
-    return max(timedelta(), datetime.fromisoformat(handed_in) - datetime.fromisoformat(due) - extra)

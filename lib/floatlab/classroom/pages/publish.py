@@ -8,7 +8,7 @@ from pathlib import Path
 from floatlab.classroom.attempts import Attempt
 from floatlab.classroom.changes import Change
 from floatlab.classroom.course import Course
-from floatlab.classroom.nbgrader.folders import autograded_path, copy_receipts
+from floatlab.classroom.nbgrader.folders import autograded_path, copy_receipts, feedback_path
 from floatlab.classroom.pages.feedback import feedback_page
 from floatlab.classroom.pages.render import template
 from floatlab.classroom.pages.report import report_page
@@ -30,11 +30,19 @@ def publish(
 ) -> None:
     name = assignment.name
     write_whole(course.root / "grades" / f"{name}.csv", grades_csv(results))
-    write_whole(course.root / "grades" / f"{name}.html", report_page(assignment, results, changes))
+    report = report_page(course, assignment, results, changes)
+    write_whole(course.root / "grades" / f"{name}.html", report)
     write_whole(course.root / "grades" / f"{name}-attempts.csv", attempts_csv(attempts))
+    write_feedback(course, assignment, results)
+
+
+def write_feedback(
+    course: Course, assignment: Assignment, results: Sequence[StudentResult]
+) -> None:
+    name = assignment.name
 
     def page_of(result: StudentResult) -> Path:
-        return course.folder("feedback") / result.student / name / f"{assignment.notebook}.html"
+        return feedback_path(course, assignment, result.student)
 
     def write_page(result: StudentResult) -> None:
         graded = autograded_path(course, assignment, result.student)
@@ -53,7 +61,8 @@ def publish(
 
 def _stamp(result: StudentResult) -> str:
     """A digest of all that a page shows, which the page carries near its start."""
-    return digest(repr([result, result.marks, replace(result.grading, reported={})]).encode())
+    grading = replace(result.grading, reported={}, traces={})
+    return digest(repr([result, result.marks, grading]).encode())
 
 
 def _has(page: Path, stamp: str) -> bool:

@@ -5,10 +5,11 @@ import statistics
 from typing import TYPE_CHECKING
 
 from floatlab.classroom.course import Course
+from floatlab.classroom.names import name_and_id
 from floatlab.classroom.pages.overview import attention, common_mistakes, head_count, scores_so_far
 
 if TYPE_CHECKING:
-    from floatlab.classroom.grade import ClassRun
+    from floatlab.classroom.write_up import ClassRun
 
 MOST_REASONS = 15
 MOST_NAMES = 8
@@ -39,11 +40,13 @@ def summary(course: Course, run: "ClassRun") -> str:
     for heading, reasons in groups.items():
         lines += ["", f"{heading}:"]
         for reason, students in list(reasons.items())[:MOST_REASONS]:
-            more = f" and {len(students) - MOST_NAMES} more" * (len(students) > MOST_NAMES)
-            lines.append(f"  {'; '.join(students[:MOST_NAMES])}{more} - {reason}")
+            lines.append(f"  {_some(students)} - {reason}")
         if len(reasons) > MOST_REASONS:
             lines.append(f"  ... and {len(reasons) - MOST_REASONS} more, in the report")
-    if not groups:
+    if suspected := [name_and_id(r.name, r.student) for r in results if r.copying]:
+        lines += ["", "Possible copying, which changes no score (the report has the evidence):"]
+        lines.append(f"  {_some(suspected)}")
+    elif not groups:
         lines += ["", "Nobody needs attention."]
     places = {
         "Grades": course.root / "grades" / f"{name}.csv",
@@ -53,6 +56,11 @@ def summary(course: Course, run: "ClassRun") -> str:
     }
     lines += ["", *(f"{label + ':':<10}{path}" for label, path in places.items())]
     return "\n".join(map(printable, lines))
+
+
+def _some(students: list[str]) -> str:
+    more = f" and {len(students) - MOST_NAMES} more" if len(students) > MOST_NAMES else ""
+    return "; ".join(students[:MOST_NAMES]) + more
 
 
 def printable(line: str) -> str:

@@ -44,7 +44,7 @@ def grades_csv(results: Iterable[StudentResult]) -> str:
             each.status,
             points(each.score),
             points(each.max_score),
-            "; ".join(each.notes),
+            each.all_notes,
         ]
         for each in results
     )

@@ -1,14 +1,18 @@
 """Canvas: `kingada_LATE_101_9001_hw.ipynb` is user 101's attachment 9001, handed in late."""
 
+import io
 import re
 import statistics
+import zipfile
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
 from floatlab.classroom.names import safe_id, squash
-from floatlab.classroom.sites.site import Column, GradeSheet, Match, Person, Site, Upload
+from floatlab.classroom.pages.as_notebook import page_as_notebook
+from floatlab.classroom.sites.site import Column, Feedback, GradeSheet, Match, Person, Site, Upload
 from floatlab.classroom.sites.table import Table, read_number
+from floatlab.errors import InputError
 
 _UPLOAD = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<typed>text|link)\.html)"
 # The student chooses the end of the name, so this takes the earliest match.
@@ -120,6 +124,34 @@ def upload_advice(table: Table) -> list[str]:
     return ['Canvas reads only UTF-8 CSV: save the file as "CSV UTF-8" to upload it.']
 
 
+def feedback_file(feedback: Feedback) -> tuple[str, bytes]:
+    """Canvas attaches the file to a comment, under the name of the student's own upload.
+
+    So it must be the same kind of file. The first two numbers in its name say whose upload.
+    """
+    latest, own_name = feedback.latest, feedback.latest.uploaded_as.lower()
+    if not latest.order:
+        raise InputError("they uploaded no file that a comment could answer")
+    name = "" if latest.student.startswith("anon_") else f"{_letters(latest.name)}_"
+    start = f"{name}{latest.student}_{latest.order}_feedback"
+    if own_name.endswith(".zip"):
+        inner = io.BytesIO()
+        with zipfile.ZipFile(inner, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("feedback.html", feedback.page)
+        return f"{start}.zip", inner.getvalue()
+    if own_name.endswith((".html", ".htm")):
+        return f"{start}.html", feedback.page.encode()
+    if own_name.endswith((".pdf", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg", ".py")):
+        raise InputError(f"Canvas would name it {latest.uploaded_as}, which would not open")
+    return f"{start}.ipynb", page_as_notebook(feedback.page)
+
+
+def _letters(name: str) -> str:
+    """A start for a file's name that Canvas cannot take for a number, or for an anonymous id."""
+    letters = re.sub(r"[^a-z]", "", squash(name))[:60]
+    return letters if letters not in ("", "anon") else "student"
+
+
 SITE = Site(
     "Canvas",
     "gradebook export",
@@ -128,5 +160,7 @@ SITE = Site(
     read_sheet,
     read_number,
     upload_advice,
+    feedback_file,
+    'In Canvas, choose "Re-Upload Submissions" on the assignment. Each upload adds a comment.',
     WITH_A_DATE,
 )

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
 
 from floatlab.classroom.names import safe_id, squash
-from floatlab.classroom.sites.site import Column, GradeSheet, Match, Person, Site, Upload
+from floatlab.classroom.sites.site import Column, Feedback, GradeSheet, Match, Person, Site, Upload
 from floatlab.classroom.sites.table import Table
+
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
 
 PATTERN = re.compile(
     r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
@@ -40,11 +46,14 @@ def read_sheet(table: Table, header: int) -> GradeSheet | None:
     # With anonymous marking, only the status stands between the identifier and the grade.
     names = table.find(header, "fullname") or ([first + 1] if grade > first + 2 else [])
     others = [index for index in range(first + 1, grade) if index not in names]
+    [maximum] = table.find(header, "maximumgrade", "scale")[:1] or [grade + 1]
+    times = _submission_times(table, header, maximum, list(ids))
     people = [
-        Person(row, id_, table.name(row, names), tuple(table.cell(row, i) for i in others))
+        Person(
+            row, id_, table.name(row, names), tuple(table.cell(row, i) for i in others), times[row]
+        )
         for row, id_ in ids.items()
     ]
-    [maximum] = table.find(header, "maximumgrade", "scale")[:1] or [grade + 1]
     heading = table.cell(header, grade)
     column = Column(grade, heading, heading, max(table.cell(row, maximum) for row in ids))
     # "Grade can be changed" follows the maximum, or the marking workflow's state after that.
@@ -53,6 +62,28 @@ def read_sheet(table: Table, header: int) -> GradeSheet | None:
     drafts = {p.row for p in people for cell in p.other_ids if _is_draft(cell)}
     everything = [index for index, heading in enumerate(table.headings(header)) if heading]
     return GradeSheet(SITE, table, [header], people, names, [column], everything, locked, drafts)
+
+
+def _submission_times(table: Table, header: int, maximum: int, rows: list[int]) -> dict[int, str]:
+    """ "Last modified (submission)" is the first column of dates after the maximum."""
+    for index in table.find(header, "lastmodifiedsubmission") or (maximum + 2, maximum + 3):
+        cells = {row: table.cell(row, index) for row in rows}
+        if any(re.search(r"\d{4}", cell) for cell in cells.values()):
+            return cells
+    return dict.fromkeys(rows, "")
+
+
+def read_time(text: str) -> datetime | None:
+    """Reads "Monday, 1 February 2027, 11:59 PM" in any language, but not 01/02/2027."""
+    is_clear = ":" in text and not re.search(r"(?<!\d)\d\d?[/.-]\d\d?[/.-]\d\d", text)
+    return _time_parser().get_date_data(text).date_obj if is_clear and len(text) < 100 else None
+
+
+@cache
+def _time_parser() -> "DateDataParser":
+    from dateparser.date import DateDataParser  # Slow to import, and only a due date needs it.
+
+    return DateDataParser(settings={"STRICT_PARSING": True, "RETURN_AS_TIMEZONE_AWARE": False})
 
 
 def _is_draft(cell: str) -> bool:
@@ -105,6 +136,21 @@ def upload_advice(table: Table) -> list[str]:
     return advice
 
 
+def feedback_file(feedback: Feedback) -> tuple[str, bytes]:
+    """Moodle takes the second part between underscores as the participant's number."""
+    name = " ".join(re.findall(r"[^\W_]+", feedback.latest.name))[:60] or "Participant"
+    folder = f"{name}_{feedback.latest.student}_assignsubmission_file"
+    return f"{folder}/feedback.html", feedback.page.encode()
+
+
 SITE = Site(
-    "Moodle", "grading worksheet", PATTERN, read_uploads, read_sheet, read_number, upload_advice
+    "Moodle",
+    "grading worksheet",
+    PATTERN,
+    read_uploads,
+    read_sheet,
+    read_number,
+    upload_advice,
+    feedback_file,
+    'In Moodle, choose "Upload multiple feedback files in a zip". It needs "Feedback files" on.',
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from floatlab.classroom.attempts import Attempt
 from floatlab.classroom.sites.table import Table
 from floatlab.grading.files import File
 
@@ -43,6 +44,7 @@ class Person:
     id: str
     name: str
     other_ids: tuple[str, ...] = ()
+    handed_in: str = ""  # When, in the site's own words.
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,14 @@ class GradeSheet:
 
 
 @dataclass(frozen=True)
+class Feedback:
+    """A student's page, and their latest attempt on the site."""
+
+    page: str
+    latest: Attempt
+
+
+@dataclass(frozen=True)
 class Site:
     name: str
     sheet_name: str  # What the site calls the file that takes grades.
@@ -79,6 +89,9 @@ class Site:
     read_sheet: Callable[[Table, int], GradeSheet | None]
     read_number: Callable[[str], float | None]
     upload_advice: Callable[[Table], list[str]] = lambda _: []
+    # A name and a file for the zip that the site takes back. InputError says why there is none.
+    feedback_file: Callable[[Feedback], tuple[str, bytes]] | None = None
+    feedback_advice: str = ""
     lookalike: re.Pattern[str] | None = None  # Names that fit `pattern`, but that people choose.
 
     def matches(self, files: Sequence[File]) -> list[Match]:

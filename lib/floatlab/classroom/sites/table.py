@@ -38,17 +38,18 @@ class Table:
 
     def id(self, row: int, column: int) -> str:
         """An id as it was before a spreadsheet took it for a number."""
-        text = _plain_text(self.cell(row, column))
+        text = self.text(row, column)
         if re.fullmatch(r"\d[.,]\d+E\+\d+", text, re.IGNORECASE):
             raise InputError(
                 f"row {row + 1}: a spreadsheet rounded the id to {text}; export it again"
             )
-        if re.fullmatch(r"\d{1,3}([.,'\s]\d{3})+|\d+[.,]00?", text):
-            return f"{read_number(text):.0f}"
-        return text
+        return plain_id(text)
+
+    def text(self, row: int, column: int) -> str:
+        return _plain_text(self.cell(row, column))
 
     def name(self, row: int, columns: Iterable[int]) -> str:
-        return " ".join(" ".join(_plain_text(self.cell(row, i)) for i in columns).split())
+        return " ".join(" ".join(self.text(row, i) for i in columns).split())
 
     def put(self, row: int, column: int, text: str) -> None:
         self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
@@ -89,6 +90,12 @@ def read_number(text: str) -> float | None:
         return None
     whole, decimals = re.fullmatch(r"(.*?)(?:[.,](\d\d?|\d{4,}))?", text).groups()  # type: ignore[union-attr]
     return float(re.sub(r"\D", "", whole) + "." + (decimals or "0"))
+
+
+def plain_id(text: str) -> str:
+    """A spreadsheet may have made 12345 into 12,345 or 12345.00."""
+    is_number = re.fullmatch(r"\d{1,3}([.,'\s]\d{3})+|\d+[.,]00?", text)
+    return f"{read_number(text):.0f}" if is_number else text
 
 
 def _plain_text(cell: str) -> str:
