@@ -74,7 +74,7 @@ def test_unreadable_work_has_its_cause_and_no_score(graded, kind):
 
 
 def test_notes_say_what_was_stopped_shared_or_changed(graded):
-    notes = {student: "; ".join(result.notes) for student, result in graded[1].items()}
+    notes = {student: result.all_notes for student, result in graded[1].items()}
     assert "limit of 1 s" in notes["loops under except"]
     assert "ended abruptly" in notes["exits"]
     assert "MB to disk" in notes["takes all disk"]
