@@ -150,6 +150,14 @@ def test_a_format_that_only_shortens_the_fraction(fmt, dtype):
         assert_same_bits(fl.round_to(x, fmt), [oracle.round_to(v, fmt) for v in x.tolist()], x)
 
 
+@pytest.mark.parametrize("fmt", [fl.BF16, fl.FP16], ids=repr)
+def test_an_array_large_enough_for_huge_pages(fmt):
+    few = np.random.default_rng(0).standard_normal(101, np.float32)
+    rounded = fl.round_to(np.tile(few, (50_000, 1)), fmt)
+    assert (rounded.shape, rounded.dtype) == ((50_000, 101), np.float32)
+    assert (rounded == [oracle.round_to(x, fmt) for x in few.tolist()]).all()
+
+
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.longdouble])
 def test_64_bit_midpoints_do_not_pass_through_float64(dtype):
     middles = [(257 + 2 * n) << shift for n in range(128) for shift in (45, 50, 53)]

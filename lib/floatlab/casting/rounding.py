@@ -13,6 +13,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from floatlab.casting.allocation import empty_array
 from floatlab.casting.grid import Cut, Grid, grid_for
 from floatlab.casting.inputs import Floats, Number, read_numbers
 from floatlab.casting.modes import Mode, Rounding, past_max
@@ -70,7 +71,7 @@ def round_to(
 @np.errstate(all="ignore")
 def _round_array(x: object, fmt: FloatFormat, rule: Rounding) -> float | Floats:
     given, flat, grid = prepare(x, fmt, rule)
-    result = np.empty_like(flat)
+    result = empty_array(flat.size, flat.dtype)
     for part in chunks(flat):
         round_chunk(flat[part], result[part], grid, rule)
     if result.dtype != given.dtype and given.ndim:
@@ -136,14 +137,13 @@ def _settle_overflow(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -
     if rule.saturate or not fmt.has_nan:
         out.clip(-fmt.max, fmt.max, out=out)
         return
-    too_large = (np.abs(out) > fmt.max).nonzero()
-    given = x[too_large]
-    size: Any = past_max(fmt)
     if rule.mode.startswith("toward"):
-        up, down = (rule.after_overflow(fmt, negative) for negative in (False, True))
-        # An infinity is exact, and no mode brings it down to the largest value.
-        size = np.where(np.isinf(given), size, np.where(given < 0, down, up))
-    out[too_large] = np.copysign(size, given)
+        low = -fmt.max if rule.stops_at_max(negative=True) else -np.inf
+        high = fmt.max if rule.stops_at_max(negative=False) else np.inf
+        out.clip(low, high, out=out)
+        np.copyto(out, x, where=np.isinf(x))  # an infinity is exact, and no mode moves it
+    too_large = (np.abs(out) > fmt.max).nonzero()
+    out[too_large] = np.copysign(past_max(fmt), x[too_large])
 
 
 def _settle_unsigned(x: Floats, out: Floats, fmt: FloatFormat, rule: Rounding) -> None:

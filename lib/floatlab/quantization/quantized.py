@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatlab.casting import Floats, decode
+from floatlab.casting.allocation import empty_array
 from floatlab.formats import FP32
 from floatlab.quantization.elements import Bytes, Integers
 from floatlab.quantization.packing import Unsigned
@@ -75,7 +76,7 @@ class Quantized:
         tiling, zero_points, tensor_scale = self._tiling, self.zero_points, self.tensor_scale
         codes = self._part("codes").reshape(tiling.rows, tiling.columns)
         scale_codes, largest = self._part("scales"), np.finfo(self.dtype).max
-        weights = np.empty(codes.shape, self.dtype)
+        weights = empty_array(codes.size, self.dtype).reshape(codes.shape)
         for pieces, places in tiling.regions():
             steps = self._decode_scales(scale_codes[places, None]) * tensor_scale
             near_the_top = steps.max() > largest / 2 / self.scheme.element.max

@@ -135,15 +135,16 @@ class GgmlQ4(AbsMax):
     needs_float32 = True
 
     def extremes(self, groups: Floats) -> Floats:
+        if len(groups) < 512:  # too few to repay the extra calls below
+            return _first_largest(groups)
         # As signed integers, the bits put the largest positive weight on top, and as unsigned
         # ones the largest negative weight. Two such searches are twice as fast as one argmax.
         high = _each_row(np.maximum, groups.view(np.int32)).view(np.float32)
         low = _each_row(np.maximum, groups.view(np.uint32)).view(np.float32)
         extremes = np.where(_magnitude_bits(low) > _magnitude_bits(high), low, high)
-        # Between x and -x, llama.cpp takes whichever comes first.
         tied, _ = (high.view(np.uint32) == (-low).view(np.uint32)).nonzero()
         if tied.size:
-            extremes[tied, 0] = groups[tied, np.abs(groups[tied]).argmax(axis=1)]
+            extremes[tied] = _first_largest(groups[tied])
         return extremes
 
     def fit(self, extremes: Floats, tensor_scale: float) -> Fit:
@@ -156,6 +157,11 @@ class GgmlQ4(AbsMax):
         codes = shifted.astype(np.uint8)
         codes -= (codes == 16).view(np.uint8)  # +8 has no code
         return codes
+
+
+def _first_largest(groups: Floats) -> Floats:
+    """Each row's weight of largest magnitude. Of x and -x, llama.cpp takes the first."""
+    return groups[np.arange(len(groups)), _magnitude_bits(groups).argmax(axis=1), None]
 
 
 def _magnitude_bits(groups: Floats) -> Array:
