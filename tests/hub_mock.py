@@ -15,11 +15,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         repo, _, name = self.path.lstrip("/").partition("/resolve/")
         name, files = name.partition("/")[2], self.server.repos.get(repo, (404, "RepoNotFound"))
-        if isinstance(files, tuple):
-            return self.answer(files[0], b"", {"X-Error-Code": files[1]})
-        if name not in files:
-            return self.answer(404, b"", {"X-Error-Code": "EntryNotFound"})
-        body, status = files[name], 200
+        body = files if isinstance(files, tuple) else files.get(name, (404, "EntryNotFound"))
+        if isinstance(body, tuple):
+            return self.answer(body[0], b"", {"X-Error-Code": body[1], **dict(body[2:])})
+        status = 200
         headers = {"ETag": hashlib.sha1(body).hexdigest(), "X-Repo-Commit": "c" * 40}
         if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
             body, status = body[int(wanted[1]) : int(wanted[2]) + 1], 206
@@ -42,7 +41,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(repos):
-    """`repos` maps an id to {file name: bytes}, or to a failure as (status, error code)."""
+    """`repos` maps an id to {file name: bytes}, or to a failure, which one file can also be.
+
+    A failure is (status, error code), and then any (header, value) pairs.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.repos, server.bytes_sent = repos, 0
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -67,6 +69,6 @@ def environment(port, home):
     return kept | hub | {"HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
-def run_python(port, home, *args):
-    env = environment(port, home)
+def run_python(port, home, *args, **variables):
+    env = environment(port, home) | variables
     return subprocess.run([sys.executable, *args], env=env, capture_output=True, text=True)

@@ -4,7 +4,7 @@ import floatlab as fl
 from floatlab.checks.catalogue import find
 from floatlab.cli import main
 from floatlab.explorers.model_size import BATCHES, ON_AN_H100, step_limit
-from floatlab.memory import CONFIGS, DEVICES, GB, MODELS, GiB, Setup, budget, weight_bytes
+from floatlab.memory import CONFIGS, DEVICES, GB, MIXES, MODELS, GiB, Setup, budget, weight_bytes
 from floatlab.memory.costs import TRAINING_STATE, kv_bytes, training_bytes
 from lesson_kit import LessonTests
 
@@ -101,6 +101,13 @@ class TestModelSize(LessonTests):
         wide = sum(size for size in TRAINING_STATE.values() if size == 4)
         lesson.says(f"needs {training_bytes(LLAMA) / GB:.0f} GB")
         lesson.says(f"{wide} of those {sum(TRAINING_STATE.values())} bytes")
+
+    def test_llama_cpps_recipes(self, lesson):
+        q4_0, int4 = (weight_bytes(LLAMA, each) / GB for each in (MIXES["Q4_0"], INT4))
+        lesson.says(f"is {q4_0:.2f} GB in Q4_0, at {fl.Q4_0.bits_per_weight([32])} bits")
+        lesson.says(f"{int4:.2f} GB in our int4")
+        words = lesson.explorers[1].set(model="Llama-3-8B", precision="Q4_0").words
+        assert "matrices 3.93 GB; embeddings, norms 728 MB" in words
 
     def test_the_command_runs(self, lesson):
         command = "size Llama-3-70B --device H100 --context 8k --batch 4"

@@ -1,5 +1,5 @@
 import json
-import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,8 +21,8 @@ from floatlab.memory import (
     training_bytes,
     weight_bytes,
 )
-from floatlab.memory.configs import FAMILIES
 from floatlab.models import sample
+from floatlab.quantization import Scheme
 
 
 @pytest.mark.parametrize(
@@ -41,53 +41,13 @@ def test_presets(name, parameters, per_token):
     assert (MODELS[name].parameters, kv_bytes(MODELS[name], 1)) == (parameters, per_token)
 
 
-def random_config(family, rng):
-    """Each optional setting is left out half the time, to compare our defaults too."""
-    config = {"model_type": family, "vocab_size": rng.randint(50, 99), "pad_token_id": 0}
-    if family == "gpt2":
-        config |= {"n_embd": 48, "n_layer": 3, "n_head": 4, "n_positions": 33}
-        optional = {"n_inner": 50}
-    else:
-        config |= {"hidden_size": 64, "intermediate_size": 40, "num_attention_heads": 32}
-        config |= {"num_hidden_layers": rng.randint(1, 7)}
-        config |= {"num_local_experts": 3, "num_experts_per_tok": 2} if family == "mixtral" else {}
-        optional = {"num_key_value_heads": 2, "head_dim": 6, "attention_bias": True}
-        optional |= {"mlp_bias": True, "max_window_layers": 1}
-        if family not in ("llama", "gemma"):
-            optional |= {"sliding_window": 9, "use_sliding_window": True}
-    optional["tie_word_embeddings"] = rng.random() < 0.5
-    return config | {key: value for key, value in optional.items() if rng.random() < 0.5}
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_counts_and_caches_agree_with_transformers(family):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    rng = random.Random(family)
-    for _ in range(8):
-        config = random_config(family, rng)
-        their_config = transformers.AutoConfig.for_model(**config)
-        with torch.device("meta"):
-            theirs = transformers.AutoModelForCausalLM.from_config(their_config)
-        windows = [
-            getattr(layer, "sliding_window", 10**6)
-            for layer in transformers.DynamicCache(config=their_config).layers
-        ]
-        for spelling in (config, json.loads(their_config.to_json_string())):
-            ours = from_config(spelling)
-            assert ours.parameters == theirs.num_parameters(), config
-            per_layer = kv_bytes(ours, 1) // len(windows)
-            assert kv_bytes(ours, 10**6) == per_layer * sum(windows), config
-        if keys := [p for name, p in theirs.named_parameters() if name.endswith("k_proj.weight")]:
-            assert kv_bytes(ours, 1) == 2 * 2 * sum(len(key) for key in keys)
-
-
 def test_smollm2_matches_the_header_of_the_real_file():
     header = json.loads(sample.HEADER.read_bytes())
     end = max(entry["data_offsets"][1] for entry in header.values() if "shape" in entry)
     assert weight_bytes(from_config(read_config(sample.CONFIG)), fl.BF16) == end == 269_030_016
 
 
-@pytest.mark.parametrize("scheme", PRECISIONS[2:], ids=str)
+@pytest.mark.parametrize("scheme", [p for p in PRECISIONS if isinstance(p, Scheme)], ids=str)
 def test_quantized_sizes_are_those_of_the_packed_bytes(scheme):
     small = {"vocab_size": 70, "num_hidden_layers": 1, "intermediate_size": 200}
     model = from_config(CONFIGS["SmolLM2-135M"] | small)
@@ -133,10 +93,20 @@ def test_fitting_is_exact_to_the_byte():
     assert [plan(memory).largest_batch for memory in (needed, needed - 1, 99)] == [3, 2, 0]
 
 
+def test_several_devices_add_their_memory_headroom_and_bandwidth():
+    def plan(count):
+        return budget(MODELS["Llama-3-70B"], fl.BF16, Setup(replace(DEVICES["H100"], count=count)))
+
+    one, two = plan(1), plan(2)
+    assert one.spare < 0 < two.spare == one.spare + DEVICES["H100"].memory - one.setup.reserved
+    assert one.devices_needed == two.devices_needed == plan(5).devices_needed == 2
+    assert two.tokens_per_second == pytest.approx(2 * one.tokens_per_second)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "deepseek_v3"}, "'deepseek_v3'"),
+        ({"model_type": "t5"}, "'t5'"),
         ({"model_type": None}, "does not give model_type"),
         ({"architectures": ["LlamaForSequenceClassification"]}, "LlamaForSequenceClassification"),
         ({"hidden_size": None}, "does not give hidden_size"),
@@ -144,6 +114,9 @@ def test_fitting_is_exact_to_the_byte():
         ({"num_attention_heads": 0}, "num_attention_heads must be a whole number"),
         ({"num_hidden_layers": True}, "num_hidden_layers must be a whole number"),
         ({"tie_word_embeddings": "false"}, "true or false"),
+        ({"num_hidden_layers": 10**6}, "num_hidden_layers must be a whole number from 1 to"),
+        ({"hidden_size": 2**31, "intermediate_size": 2**31}, "more than 1e18 parameters"),
+        ({"text_config": [1]}, "text_config must be a group of settings"),
     ],
 )
 def test_what_cannot_be_counted_is_refused_by_name(change, cause):

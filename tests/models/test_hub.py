@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 from safetensors.numpy import save
 
 from hub_mock import dead_port, run_python, serving
@@ -20,35 +21,69 @@ def files_in(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+def sizes(port, home, cases, **variables):
+    """Run `size` on each name, which maps to (words in the answer, exit status)."""
+    out = run_python(port, home, "-c", SIZE, *cases, **variables).stdout
+    for name, (expected, status) in cases.items():
+        report, _, out = out.partition("== ")
+        assert expected in " ".join(report.split()), name
+        assert out[0] == str(status), name
+
+
+def header_of(entries):
+    text = json.dumps(entries).encode()
+    return len(text).to_bytes(8, "little") + text
+
+
+def cut_short(home, name):
+    (path,) = home.glob(f"hub/models--sam--tiny/snapshots/*/{name}")
+    path.write_bytes(path.read_bytes()[:-9])
+
+
+@pytest.mark.slow
 def test_size_reads_only_headers_and_names_each_failure(tiny, tmp_path):
-    files, big = files_in(tiny), save({"x": np.zeros(10**6, np.float16)})
-    config = {"config.json": files["config.json"]}
-    index = json.dumps({"weight_map": {"x": "a.safetensors", "y": "b.safetensors"}}).encode()
-    shards = {"model.safetensors.index.json": index, "a.safetensors": big, "b.safetensors": big}
+    files = files_in(tiny)
+    config, other = {"config.json": files["config.json"]}, {"config.json": b'{"model_type": "x"}'}
+    index = json.dumps({"weight_map": {"a": "a.safetensors", "b": "b.safetensors"}}).encode()
+    shards = {f"{n}.safetensors": save({n: np.zeros(10**6, np.float16)}) for n in "ab"}
+    shards |= other | {"model.safetensors.index.json": index}
+    odd = {"x": {"dtype": "F32", "shape": [True], "data_offsets": [0, 4]}}
     cases = {
-        "sam/tiny": (files, "in F32, exactly as predicted", 0),
-        "sam/sharded": (config | shards, "4,000,000 bytes of tensors in F16", 0),
-        "sam/pickled": (config, "not checked: sam/pickled has no safetensors weights", 0),
-        "sam/gguf": ({}, "sam/gguf has no config.json", 1),
+        "sam/tiny": (files, "23,328 parameters Stored F32: 93,312 bytes", 0),
+        "sam/sharded": (shards, "2,000,000 parameters Stored F16: 4,000,000 bytes", 0),
+        "sam/bare": ({"model.safetensors": files["model.safetensors"]}, "23,328 parameters", 0),
+        "sam/pickled": (config, "not used: sam/pickled has no safetensors weights", 0),
+        "sam/lost": (shards | {"b.safetensors": (404, "EntryNotFound")}, "no b.safetensors", 1),
+        "sam/stale": (shards | {"b.safetensors": save({})}, "lists 'b', which b.safetensors", 1),
+        "sam/odd": ({"model.safetensors": header_of(odd)}, "damaged safetensors header", 1),
+        "sam/list": ({"model.safetensors": header_of([1])}, "damaged safetensors header", 1),
+        "sam/gguf": ({}, "download one of its .gguf files", 1),
         "sam/gated": ((403, "GatedRepo"), "sam/gated is gated", 1),
         "sam/typo": ((404, "RepoNotFound"), "no public model of that name", 1),
-        "sam/down": ((503, ""), "answered 503", 1),
+        "sam/down": ((503, ""), "503 for sam/down, a fault on its side: try again", 1),
+        "sam/busy": ((429, "", ("Retry-After", "17")), "try again in 17 seconds", 1),
+        "sam/later": (shards | {"b.safetensors": (429, "")}, "too many requests", 1),
     }
-    with serving({name: repo for name, (repo, _, _) in cases.items()}) as hub:
-        out = run_python(hub.server_port, tmp_path / "home", "-c", SIZE, *cases).stdout
-    assert hub.bytes_sent < 400_000
-    for _, expected, status in cases.values():
-        report, _, out = out.partition("== ")
-        assert expected in report
-        assert out[0] == str(status)
+    home, answers = tmp_path / "home", {name: case[1:] for name, case in cases.items()}
+    with serving({name: case[0] for name, case in cases.items()}) as hub:
+        sizes(hub.server_port, home, answers)
+        assert hub.bytes_sent < 1_000_000  # of 12 MB
+        hub.bytes_sent = 0
+        offline = {"sam/tiny": ("23,328 parameters", 0), "sam/new": ("unset HF_HUB_OFFLINE", 1)}
+        sizes(hub.server_port, home, offline, HF_HUB_OFFLINE="1")
+        assert hub.bytes_sent == 0
+        cut_short(home, "config.json")
+        with dead_port() as port:
+            unreachable = {
+                "sam/pickled": ("not used: cannot reach", 0),
+                "sam/new": ("floatlab size: cannot reach the Hugging Face hub for sam/new", 1),
+                "sam/tiny": ("config.json is damaged and must be fetched again", 1),
+            }
+            sizes(port, home, unreachable)
+        sizes(hub.server_port, home, {"sam/tiny": answers["sam/tiny"]})
 
-    with dead_port() as port:
-        out = run_python(port, tmp_path / "home", "-c", SIZE, "sam/tiny", "sam/new").stdout
-    seen_before, never_seen, _ = out.split("== ")
-    assert "parameters" in seen_before and "not checked: cannot reach" in seen_before
-    assert "floatlab size: cannot reach the Hugging Face hub for sam/new" in never_seen
 
-
+@pytest.mark.slow
 def test_a_download_is_announced_and_then_works_offline(tiny, tmp_path):
     files = files_in(tiny)
     files["config.json"] += b" " * 3_000_000
@@ -64,3 +99,15 @@ def test_a_download_is_announced_and_then_works_offline(tiny, tmp_path):
     assert after.stdout == "<sam/tiny: 23,328 parameters>\n"
     assert "23,328 values" in surveyed.stdout
     assert "fetch it first: hf download sam/new" in surveyed.stdout
+
+
+@pytest.mark.slow
+def test_cached_weights_that_are_cut_short_are_fetched_again(tiny, tmp_path):
+    home = tmp_path / "home"
+    with serving({"sam/tiny": files_in(tiny)}) as hub:
+        run_python(hub.server_port, home, "-c", LOAD)
+        cut_short(home, "model.safetensors")
+        out = run_python(hub.server_port, home, "-c", f"{SURVEY}\n{LOAD}", "sam/tiny").stdout
+    surveyed, loaded = out.split("== ")
+    assert "cut short" in surveyed and "hf download sam/tiny" in surveyed
+    assert "Downloading" in loaded and "<sam/tiny: 23,328 parameters>" in loaded

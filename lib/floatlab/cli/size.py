@@ -12,7 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "model",
         metavar="MODEL",
         help="a preset such as Llama-3-8B, a parameter count such as 7B or 30B-A3B, "
-        "a config.json, a model's folder, or a Hugging Face id",
+        "a config.json, a model's folder, a .safetensors or .gguf file, "
+        "or a Hugging Face id",
     )
     add(
         "--device",
@@ -36,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--kv-format",
         default="FP16",
-        help="the format of the KV cache: FP16 (the default), FP8, int8, Q8_0, Q4_0, or any other float format",
+        help="the format of the KV cache: FP16 (the default), FP8, int8, Q8_0, Q4_0, "
+        "or any other float format",
     )
     add(
         "--quantize-embeddings",
@@ -49,7 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from floatlab.memory import Setup, amounts
     from floatlab.models.lookup import find_model
-    from floatlab.views.sizes import size_data, size_report
+    from floatlab.views.size_data import size_data
+    from floatlab.views.sizes import size_report
 
     device = amounts.device_named(args.device, args.bandwidth)
     headroom = amounts.headroom_bytes(args.headroom, device)

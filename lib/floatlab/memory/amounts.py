@@ -9,7 +9,7 @@ from typing import TypeVar
 from floatlab.errors import InputError
 from floatlab.formats import E4M3, E5M2, FORMATS, FP16, whole_number
 from floatlab.memory.costs import Precision
-from floatlab.memory.model import Model
+from floatlab.memory.model import MAX_PARAMETERS, Model
 from floatlab.memory.presets import DEVICES, GB, Device, GiB
 from floatlab.quantization import Q4_0, Q8_0, int_scheme
 
@@ -45,7 +45,7 @@ def amount(text: str, units: Mapping[str, float]) -> Decimal | None:
 def parameter_count(text: str) -> int | None:
     """7B, 7b, 6.97e9, 135M, 7 billion or 7,000,000,000; None for what is not a number at all."""
     count = amount(re.sub(r"(?i)param(eter)?s?\s*$", "", text), _COUNTS)
-    if count is not None and not 1000 <= count <= 10**18:
+    if count is not None and not 1000 <= count <= MAX_PARAMETERS:
         raise InputError(
             f"{text!r:.40} is not a likely number of parameters: give one from 1000 to 1e18, "
             "with its unit, such as 7B or 135M"
@@ -60,14 +60,14 @@ def model_of_count(text: str) -> Model | None:
             f"{text!r:.40} is not a count, since experts share the other layers: give the total "
             "and the active parameters, as in 47B-A13B for Mixtral-8x7B"
         )
-    total, *active = map(
-        parameter_count, re.split(r"(?i)(?<=[kmbt])[\s_/-]*a(?=[\d.])", text, maxsplit=1)
-    )
-    if total is None or None in active:
+    mixture = re.fullmatch(r"(?i)\s*([\d.]+ ?[mbt])[ _-]*a([\d.]+ ?[mbt])\s*", text)
+    total = parameter_count(mixture[1] if mixture else text)
+    active = parameter_count(mixture[2]) if mixture else total
+    if total is None or active is None:
         return None
-    if active and (active[0] or 0) > total:
+    if active > total:
         raise InputError(f"{text!r:.40} has more active parameters than it has in all: try 30B-A3B")
-    return Model.of_count(total, text.strip(), *active)
+    return Model.of_count(total, text.strip(), active)
 
 
 def cache_format(text: str) -> Precision:

@@ -10,25 +10,28 @@ from dataclasses import replace
 
 from floatlab.errors import InputError
 from floatlab.memory.model import Attention, CacheLayers
-from floatlab.memory.settings import LanguageSettings, Settings
+from floatlab.memory.settings import FAMILIES, LanguageSettings, Settings
 
 # The names in `layer_types`, and the letters in a pattern, with what such a layer keeps.
 _KEEPS = {
-    **dict.fromkeys(("full_attention", "attention", "*", "G"), "full"),
+    **dict.fromkeys(("full_attention", "indexed_attention", "attention", "*", "G"), "full"),
     **dict.fromkeys(("sliding_attention", "L"), "sliding"),
     **dict.fromkeys(("linear_attention", "mamba", "conv", "M"), "state"),
     **dict.fromkeys(("mlp", "moe", "-", "E"), "nothing"),
     "chunked_attention": "chunked",
 }
 _MAY_MATTER = re.compile(
-    r"(^|_)(kv|swa|cla|index|indexer|lru|mem)(_|$)|key_value|multi_query|window|compress"
+    r"(^|_)(kv|swa|cla|lru|mem)(_|$)|^index|key_value|multi_query|window|compress"
     r"|cross_attention|attention_layers|block_(types|configs)|(v|value|qk)_head_dim|global_head"
 )
 _UNDERSTOOD = re.compile(
     r"num_(global_)?key_value_heads|num_kv_heads|num_kv_shared_layers|multi_query|global_head_dim"
     r"|(use_|_)?sliding_window(_pattern)?|max_window_layers|kv_lora_rank|(v|qk)_head_dim"
-    r"|linear_(num_)?(key|value)_head(s|_dim)|\w+_token_index|add_cross_attention|d_kv"
+    r"|linear_(num_)?(key|value)_head(s|_dim)|add_cross_attention|d_kv"
+    r"|index_(head_dim|n_heads|topk)"
 )
+# Their code changes the cache in a way that no setting shows.
+_MISLEADING = ("cpmant", "longcat_flash", "mimo_v2_flash", "xlstm")
 _NO_LIMIT = 2**31
 
 
@@ -60,6 +63,12 @@ def attention_of(s: LanguageSettings) -> Attention:
 
 
 def _refuse_what_is_not_understood(s: LanguageSettings) -> None:
+    if s.family in FAMILIES and not s.whole.has("auto_map"):
+        return  # transformers ignores any other setting that one of these is given
+    if s.has("decoder"):
+        raise InputError("floatlab does not know the length of this encoder's output")
+    if s.family in _MISLEADING or (s.has("index_head_dim") and not s.has("kv_lora_rank")):
+        raise InputError(f"floatlab does not know the cache of {s.family!r:.40}")
     for key, value in s.values.items():
         if value and _MAY_MATTER.search(key) and not _UNDERSTOOD.fullmatch(key):
             raise InputError(f"floatlab does not know what {key!r:.60} does to the cache")
@@ -80,7 +89,7 @@ def _kinds(s: LanguageSettings) -> list[str]:
         names = list(s.text("sliding_window_pattern") * s.layers)[: s.layers]
     if not names:
         return [_kind_by_rule(s, number) for number in range(s.layers)]
-    layers = s.layers if s.has("num_hidden_layers") else min(len(names), 2000)
+    layers = s.layers if s.has("num_hidden_layers") else len(names)
     if len(names) < layers:
         raise InputError(f"the configuration gives the kind of {len(names)} of its {layers} layers")
     if unknown := set(names) - _KEEPS.keys():
@@ -99,24 +108,30 @@ def _kind_by_rule(s: LanguageSettings, number: int) -> str:
         return "full" if place == s.number("attn_layer_offset", lowest=0) else "state"
     for key in ("attn_layer_indices", "full_attn_idxs"):
         if key in s.values:
-            return "full" if number in s.items(key, int)[:2000] else "state"
+            return "full" if number in s.items(key, int) else "state"
     if s.has("state_size") or s.has("mamba_d_state"):
         return "state"
     if s.has("attention_chunk_size"):
         listed = s.items("no_rope_layers", int)[number : number + 1]  # 1 means that it has RoPE
         has_rope = listed[0] if listed else not is_last_of("no_rope_layer_interval", 4)
         return "chunked" if has_rope else "full"
-    if not s.values.get("sliding_window") or not s.flag("use_sliding_window", True):
+    if not _has_window(s):
         return "full"
     if s.has("sliding_window_pattern"):
         return "full" if is_last_of("sliding_window_pattern", 1) else "sliding"
-    first = 0 if s.family == "qwen3_moe" else s.number("max_window_layers", 0, lowest=0)
+    all_slide = s.family in ("mistral", "mixtral", "phi3", "qwen3_moe")
+    first = 0 if all_slide else s.number("max_window_layers", 0, lowest=0)
     return "sliding" if number >= first else "full"
+
+
+def _has_window(s: LanguageSettings) -> bool:
+    is_used = s.flag("use_sliding_window", True) and s.family not in ("llama", "gemma", "gpt2")
+    return is_used and bool(s.values.get("sliding_window"))
 
 
 def _of_layer(s: LanguageSettings, number: int, kind: str) -> LanguageSettings:
     """The settings of one layer. Gemma 4's full layers have heads of their own size."""
-    by_layer, changes = s.section("per_layer_config"), {}
+    by_layer, changes = s.section("per_layer_config"), dict[str, object]()
     for key in (str(number), f"{number:02}", f"{number:03}"):
         changes |= dict(by_layer.section(key).values)
     if kind == "full" and s.has("global_head_dim"):
@@ -131,11 +146,13 @@ def _keeps(kind: str, s: LanguageSettings) -> list[CacheLayers]:
         return []
     if kind == "state":
         return [CacheLayers("state", 1, _state_values(s))]
+    kind = "full" if kind == "sliding" and not _has_window(s) else kind
     limits = {"sliding": "sliding_window", "chunked": "attention_chunk_size"}
     limit = s.number(limits[kind]) if kind in limits else None
     if s.has("kv_lora_rank"):
         latent = s.number("kv_lora_rank") + s.number("qk_rope_head_dim", lowest=0)
-        return [CacheLayers("latent", 1, latent, limit)]
+        index_key = s.number("index_head_dim", 0)  # with which a sparse layer picks its tokens
+        return [CacheLayers("latent", 1, latent + index_key, limit)]
     values = s.kv_heads * (s.head_size + s.number("v_head_dim", s.head_size))
     own = CacheLayers(kind, 1, values, limit)  # type: ignore[arg-type]
     if s.whole.flag("is_encoder_decoder") or s.flag("add_cross_attention"):

@@ -8,7 +8,7 @@ from typing import Any
 from floatlab.errors import InputError
 from floatlab.memory.cache import attention_of
 from floatlab.memory.families import parts_of, why_not_countable
-from floatlab.memory.model import Attention, Model
+from floatlab.memory.model import MAX_PARAMETERS, Attention, Model
 from floatlab.memory.recipes import recipe_of, with_stored_sizes
 from floatlab.memory.settings import LanguageSettings
 
@@ -22,6 +22,8 @@ def from_config(config: Mapping[str, Any], name: str = "the model") -> Model:
     with noting_unknown(unknown, "stored"):
         if recipe := recipe_of(s):
             parts, stored_as = with_stored_sizes(parts, recipe, s), str(recipe)
+    if sum(part.parameters for part in parts) > MAX_PARAMETERS:
+        raise InputError("the configuration describes more than 1e18 parameters: check its sizes")
     return Model(name, parts, cache_of(s, unknown), stored_as=stored_as, unknown=unknown)
 
 

@@ -7,7 +7,7 @@ from typing import Final, Literal
 
 from floatlab.errors import InputError
 from floatlab.formats import BF16, FP16, FP32, FloatFormat, whole_number
-from floatlab.memory.llama_cpp import MIXES, GgufMix
+from floatlab.memory.llama_cpp import MIXES, GgufMix, is_for_llama_cpp
 from floatlab.memory.model import CacheLayers, Model, Part
 from floatlab.memory.presets import Device
 from floatlab.quantization import MXFP4, NVFP4, Scheme, fp8_scheme, int_scheme
@@ -165,3 +165,14 @@ def budget(model: Model, precision: Storage, setup: Setup) -> Budget:
     shares = [1 - (1 - part.used) ** setup.batch for part in model.parts]
     read = sum(size * share for size, share in zip(sizes, shares, strict=True))
     return Budget(setup, sum(sizes), cache, read + (cache or 0))
+
+
+def budgets(model: Model, setup: Setup) -> dict[str, Budget]:
+    """A budget for each way of storing `model` that applies to it, by name."""
+    stored: dict[str, Budget] = (
+        {AS_STORED: budget(model, AS_STORED, setup)} if model.stored_as else {}
+    )
+    if "parameters" in model.unknown:
+        return stored
+    wanted = [p for p in PRECISIONS if not isinstance(p, GgufMix) or is_for_llama_cpp(model)]
+    return stored | {precision.name: budget(model, precision, setup) for precision in wanted}

@@ -30,6 +30,24 @@ _DOWN = re.compile(r"(down_proj|\.w2|mlp\.c_proj|fc2|dense_4h_to_h|output_linear
 _POSITIONS = re.compile(r"position|wpe")
 
 
+@dataclass(frozen=True)
+class _Outline:
+    """What the rules ask about the model as a whole."""
+
+    depth: int
+    has_eight_experts: bool
+    is_mxfp4: bool
+
+    @classmethod
+    def of(cls, model: Model) -> "_Outline":
+        matrices = [part for part in model.parts if part.role == "linear" and part.layers]
+        return cls(
+            1 + max((part.layers[-1] for part in matrices), default=0),
+            any(part.is_expert and part.copies == 8 * len(part.layers) for part in matrices),
+            model.stored_as.startswith("MXFP4"),
+        )
+
+
 @dataclass(frozen=True, repr=False)
 class GgufMix:
     """Most matrices are in the type `usual`. A bare count is given `typical_bits` a parameter."""
@@ -45,14 +63,14 @@ class GgufMix:
         """The bytes of each of the model's parts."""
         if model.is_bare_count:
             return [round(model.parameters * self.typical_bits / 8)]
-        sizes = []
+        sizes, outline = [], _Outline.of(model)
         for part in model.parts:
-            types = [_fitting(wanted, part.shape[-1]) for wanted in self._types(part, model)]
+            types = [_fitting(wanted, part.shape[-1]) for wanted in self._types(part, outline)]
             each = part.parameters // len(types)
             sizes.append(sum(each // BLOCKS[name][0] * BLOCKS[name][1] for name in types))
         return sizes
 
-    def _types(self, part: Part, model: Model) -> Iterator[str]:
+    def _types(self, part: Part, outline: _Outline) -> Iterator[str]:
         """One type for all the part's copies, or one for each of its layers."""
         if part.role == "tower":  # it goes into a second file, which is not quantized
             yield "F16"
@@ -61,33 +79,34 @@ class GgufMix:
         elif part.role == "embedding":
             is_head = part.used == 1
             yield "Q6_K" if is_head and self.usual != "Q8_0" else self.usual
-        elif part.is_expert and model.stored_as.startswith("MXFP4"):  # converted as they are
+        elif part.is_expert and outline.is_mxfp4:  # converted as they are
             yield "MXFP4"
-        elif special := self._with_eight_experts(part, model):
+        elif outline.has_eight_experts and (special := self._with_eight_experts(part)):
             yield special
         elif self.name.endswith("_M") and part.layers and _is_sensitive(part):
             # The matrices of values are counted among themselves, which differs in a hybrid.
             layers = range(len(part.layers)) if _VALUES.search(part.name) else part.layers
-            depth = len(layers) if _VALUES.search(part.name) else _depth(model)
+            depth = len(layers) if _VALUES.search(part.name) else outline.depth
             yield from ("Q6_K" if _gets_more_bits(n, depth) else self.usual for n in layers)
         else:
             yield self.usual
 
-    def _with_eight_experts(self, part: Part, model: Model) -> str:
+    def _with_eight_experts(self, part: Part) -> str:
         """Mixtral's attention is so small beside its experts that it is given more bits."""
-        if not any(p.is_expert and p.copies == 8 * len(p.layers) for p in model.parts):
-            return ""
         if _VALUES.search(part.name) or part.name.endswith("k_proj"):
             return "Q8_0"
         return "Q5_K" if part.name.endswith("o_proj") and self.usual == "Q4_K" else ""
 
 
+def is_for_llama_cpp(model: Model) -> bool:
+    """These rules are for a model that writes text, and has no encoder."""
+    has_head = any(part.role == "embedding" and part.used == 1 for part in model.parts)
+    has_encoder = any(part.role == "linear" and not part.used for part in model.parts)
+    return model.is_bare_count or (model.writes and has_head and not has_encoder)
+
+
 def _is_sensitive(part: Part) -> bool:
     return bool(_VALUES.search(part.name) or _DOWN.search(part.name))
-
-
-def _depth(model: Model) -> int:
-    return 1 + max(p.layers[-1] for p in model.parts if p.layers and p.role == "linear")
 
 
 def _gets_more_bits(layer: int, depth: int) -> bool:

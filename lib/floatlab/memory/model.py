@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+MAX_PARAMETERS = 10**18
+
 # A "tower" is the part of a chat model that reads images or sound. Like the "vector" role, which
 # also covers routers and other small matrices, it is left at 16 bits by the usual recipes.
 Role = Literal["embedding", "linear", "vector", "tower"]
@@ -112,6 +114,10 @@ class Model:
         """All but the experts that a token is not sent to, and any encoder or tower."""
         shares = (1 if part.role == "embedding" else part.used for part in self.parts)
         return sum(round(p.parameters * share) for p, share in zip(self.parts, shares, strict=True))
+
+    @property
+    def has_experts(self) -> bool:
+        return any(part.is_expert for part in self.parts)
 
     @property
     def is_bare_count(self) -> bool:

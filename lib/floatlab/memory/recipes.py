@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from floatlab.errors import InputError
 from floatlab.memory.model import Part
 from floatlab.memory.settings import LanguageSettings, Settings
 
-MAX_PATTERNS = 100
+MAX_SKIPPED, MAX_PATTERNS = 100_000, 100
 _WHOLE = 2**62  # a side of a block that takes in all the rows, or all the columns
 _SKIP_LISTS = (
     "modules_to_not_convert",
@@ -48,7 +48,7 @@ class Recipe:
 
 def recipe_of(s: LanguageSettings) -> Recipe | None:
     """The checkpoint's recipe, or None if it is not quantized. An unknown one is an InputError."""
-    if not s.has("quantization_config"):
+    if not s.values.get("quantization_config"):
         return None
     q = s.section("quantization_config")
     # The first checkpoints of bitsandbytes, ModelOpt and MLX did not name their method.
@@ -119,6 +119,12 @@ def _modelopt(q: Settings) -> Recipe:
     return recipes[q.text("quant_algo")]
 
 
+def _mlx(q: Settings) -> Recipe:
+    if q.text("mode", "affine") != "affine" or any(type(v) is dict for v in q.values.values()):
+        raise InputError("the configuration does not quantize all its matrices to integers alike")
+    return Recipe("MLX", q.number("bits", highest=8), _groups(q, 64), 32)
+
+
 _METHODS: dict[str, Callable[[Settings], Recipe]] = {
     "awq": _awq,
     "gptq": _gptq,
@@ -129,7 +135,7 @@ _METHODS: dict[str, Callable[[Settings], Recipe]] = {
     "fp8": lambda q: Recipe("FP8", 8, _blocks(q, "weight_block_size"), 32),
     "fbgemm_fp8": lambda q: Recipe("FP8", 8, (1, _WHOLE), 32),
     "mxfp4": lambda q: Recipe("MXFP4", 4, (1, 32), 8, only_experts=True),
-    "mlx": lambda q: Recipe("MLX", q.number("bits", highest=8), _groups(q, 64), 32),
+    "mlx": _mlx,
 }
 
 
@@ -165,17 +171,17 @@ def with_stored_sizes(
 
 def _skip_list(q: Settings) -> Callable[[str], bool]:
     """Tells whether a module is left at 16 bits. A file's regular expressions are never run."""
-    entries = {_as_wildcards(entry) for key in _SKIP_LISTS for entry in q.items(key, str)}
+    listed = {entry for key in _SKIP_LISTS for entry in q.items(key, str, MAX_SKIPPED)}
+    entries = set(map(_as_wildcards, listed))
     patterns = [entry for entry in entries if "*" in entry]
     if len(patterns) > MAX_PATTERNS:
         raise InputError(f"the configuration skips modules by more than {MAX_PATTERNS} patterns")
+    any_pattern = re.compile("|".join(translate(p + end) for p in patterns for end in ("", ".*")))
 
     def is_skipped(module: str) -> bool:
         words = module.split(".")
         runs = (".".join(words[i:j]) for j in range(1, len(words) + 1) for i in range(j))
-        return any(run in entries for run in runs) or any(
-            fnmatchcase(module, p) or fnmatchcase(module, f"{p}.*") for p in patterns
-        )
+        return any(run in entries for run in runs) or bool(patterns and any_pattern.match(module))
 
     return is_skipped
 

@@ -11,7 +11,8 @@ from typing import Any
 from floatlab.errors import InputError
 
 MAX_CONFIG_BYTES = 10_000_000
-MAX_LAYERS = 2000
+MAX_JSON_BYTES = 100_000_000  # an index of shards, or a tokenizer
+MAX_LAYERS = 1000
 
 _GEMMA = {"tie_word_embeddings": True, "head_dim": 256, "num_key_value_heads": 4}
 _QWEN = {"num_key_value_heads": 32, "sliding_window": 4096, "max_window_layers": 28}
@@ -59,7 +60,13 @@ _SPELLINGS = {
     "head_dim": ("d_kv",),
     "max_position_embeddings": ("max_target_positions", "n_positions", "max_seq_len"),
     "num_experts": ("num_local_experts", "n_routed_experts", "moe_num_experts"),
-    "num_experts_per_tok": ("experts_per_token", "top_k_experts", "moe_topk", "moe_k"),
+    "num_experts_per_tok": (
+        "num_experts_per_token",
+        "experts_per_token",
+        "top_k_experts",
+        "moe_topk",
+        "moe_k",
+    ),
     "layer_types": ("layers_block_type",),
     "sliding_window_pattern": ("_sliding_window_pattern",),
 }
@@ -68,14 +75,18 @@ _LANGUAGE_MODEL = ("text_config", "llm_config", "language_config")
 
 def read_config(path: Path) -> dict[str, Any]:
     """The settings in a config.json."""
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise InputError(f"{path} is not a config.json: it is over 10 MB. Name the model's folder")
-    return read_json(path)
+    return read_json(path, MAX_CONFIG_BYTES)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, limit: int = MAX_JSON_BYTES) -> dict[str, Any]:
     """The object in one of a model's JSON files."""
-    text = path.read_bytes()
+    with path.open("rb") as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise InputError(
+            f"{path} is over {limit / 1e6:.0f} MB, too large for a model's settings: "
+            "name the model's folder, or download this file again"
+        )
     try:
         found = json.loads(text)
     except RecursionError:
@@ -128,21 +139,23 @@ class Settings:
             raise self._wrong(key, "a name")
         return value
 
-    def items(self, key: str, kind: type) -> list[Any]:
+    def items(self, key: str, kind: type, most: int = MAX_LAYERS) -> list[Any]:
         value = self.values.get(key) or []
-        if not (isinstance(value, list) and all(isinstance(item, kind) for item in value)):
-            raise self._wrong(key, f"a list of {'names' if kind is str else 'whole numbers'}")
+        is_list = isinstance(value, list) and len(value) <= most
+        if not (is_list and all(isinstance(item, kind) for item in value)):
+            things = "names" if kind is str else "whole numbers"
+            raise self._wrong(key, f"a list of at most {most:,} {things}")
         return value
 
     def section(self, key: str, **defaults: object) -> "Settings":
         value = self.values.get(key) or {}
         if not isinstance(value, dict):
             raise self._wrong(key, "a group of settings")
-        return Settings(defaults | value)
+        return Settings(defaults | value if defaults else value)
 
     def _wrong(self, key: str, wanted: str) -> InputError:
-        found = reprlib.repr(self.values[key])
-        return InputError(f"in the configuration, {key:.60} must be {wanted}, not {found}")
+        name, found = repr(key)[1:-1], reprlib.repr(self.values[key])
+        return InputError(f"in the configuration, {name:.60} must be {wanted}, not {found}")
 
 
 class LanguageSettings(Settings):
@@ -158,6 +171,8 @@ class LanguageSettings(Settings):
             others = [s for s in spellings if given.has(s)]
             if others and ("decoder" in others[0] or not given.has(key)):
                 values[key] = values[others[0]]
+        if self.whole.has("quantization"):  # MLX's name for it
+            values.setdefault("quantization_config", config["quantization"])
         for key in ("tie_word_embeddings", "quantization_config", "architectures"):
             if self.whole.has(key):
                 values[key] = config[key]
@@ -199,4 +214,6 @@ class LanguageSettings(Settings):
     @property
     def architecture(self) -> str:
         """The name of the model's class in transformers, such as LlamaForCausalLM."""
-        return str(next(iter(self.items("architectures", str)), ""))
+        if isinstance(self.values.get("architectures"), str):
+            return self.text("architectures")
+        return str(next(iter(self.items("architectures", str)), ""))[:200]

@@ -15,10 +15,12 @@ from floatlab.memory.recipes import Recipe, recipe_of
 from floatlab.memory.settings import LanguageSettings
 from floatlab.models.checkpoint import is_mask
 
+MAX_NAME = 500
+
 # What is saved with the parameters, and is not one: statistics, and tables of positions.
 _BUFFER = re.compile(
     r"(running_(mean|var)|num_batches_tracked|inv_freq|position_ids|position_index"
-    r"|final_logits_bias|e_score_correction_bias|_float_tensor)$"
+    r"|final_logits_bias|e_score_correction_bias|_float_tensor|coder\.version)$"
 )
 # What a quantized matrix keeps beside its codes, after the name of its module.
 _COMPANION = re.compile(
@@ -32,12 +34,14 @@ _LAYER = re.compile(r"(?:^|\.)(\d{1,6})(?=\.|$)")
 _HEAD = re.compile(
     r"(^|\.)(lm_head(\.decoder)?|embed_out|predictions\.decoder)$|^(output|proj_out)$"
 )
-_TABLE = re.compile(r"(^|\.)(embed_\w+|\w*embeddings?|wte|wpe|shared|tok_emb|relative_\w*bias\w*)$")
-_TOKENS = re.compile(r"(^|\.)(embed_tokens|embed_in|(word_|tok_)?embeddings?|wte|shared|tok_emb)$")
+_TABLE = re.compile(r"(^|\.)(embed_\w+|\w*emb(ed|eddings?)?|wte|wpe|shared|relative_\w*bias\w*)$")
+_TOKENS = re.compile(
+    r"(^|\.)(embed_tokens|embed_in|(word_|tok_)?embeddings?|wte|shared|tok(ens)?_emb(ed)?)$"
+)
 _ROUTER = re.compile(r"(^|\.)(gate|router|shared_expert_gate)(\.(layer|proj|classifier))?$")
 _TOWER = re.compile(r"vision|visual|audio|multi_?modal|mm_projector")
 _READ_ONCE = re.compile(r"(^|\.)encoder\.|(encoder_attn|EncDecAttention)\.[kv]")
-_EXPERT = re.compile(r"(^|\.)(experts|switch_mlp)\.|moe\.(in|out)put_linear")
+_EXPERT = re.compile(r"(^|\.)(experts|switch_mlp)\.|(moe|\.mlp)\.(in|out)put_linear")
 _STORED_BY_COLUMN = ("gpt2", "openai-gpt", "imagegpt")  # their Conv1D has a row for each input
 
 
@@ -64,7 +68,8 @@ class Entry:
 
     @property
     def is_float(self) -> bool:
-        return self.dtype.startswith(("F", "BF"))
+        """Each element is one value. That is so of GGUF's types too, such as Q4_K."""
+        return not re.fullmatch(r"[IU]\d+|BOOL", self.dtype)
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,8 @@ class Weight:
 def from_headers(entries: Mapping[str, Entry], config: Mapping[str, Any], name: str) -> Model:
     """The weights come from `entries`. The cache and the use of experts come from `config`."""
     s, unknown = LanguageSettings(config), dict[str, str]()
+    if max(map(len, entries), default=0) > MAX_NAME:
+        raise InputError(f"{name} has a tensor whose name is over {MAX_NAME} characters long")
     recipe, share_of_experts = None, 1.0
     with suppress(InputError):  # the sizes are in the headers, so an unknown method may not matter
         recipe = recipe_of(s)
@@ -111,7 +118,7 @@ def _contradicts(parts: tuple[Part, ...], attention: Attention) -> bool:
 def _format(entries: Mapping[str, Entry], recipe: Recipe | None) -> str:
     sizes = bytes_by_type(entries)
     main = [dtype for dtype, size in sizes.items() if size >= sum(sizes.values()) / 100]
-    return str(recipe) if recipe else " and ".join(main[:3]) or "many types"
+    return str(recipe) if recipe else " + ".join(main[:4]) or "many types"
 
 
 def bytes_by_type(entries: Mapping[str, Entry]) -> dict[str, int]:
@@ -139,6 +146,8 @@ def _weights_in(
     for name, entry in main.items():
         beside = companions.get(name, {})
         shape = _real_shape(name, entry, beside, recipe, s)
+        if not 0 < math.prod(shape) <= 8 * entry.nbytes:
+            raise InputError(f"the scales of {name!r:.80} do not match its codes")
         weights.append(Weight(name, shape, sum(e.nbytes for e in (entry, *beside.values()))))
     return _loaded(weights, s)
 
@@ -149,7 +158,8 @@ def _is_buffer(name: str, entry: Entry) -> bool:
         or is_mask(name, entry.shape)
         or name.endswith((".k_scale", ".v_scale"))
     )
-    return bool(named) or entry.dtype in ("I64", "BOOL") or 0 in entry.shape
+    is_short_list = not entry.is_float and len(entry.shape) < 2 and entry.nbytes < 10_000
+    return bool(named) or is_short_list or entry.dtype in ("I64", "BOOL") or 0 in entry.shape
 
 
 def _real_shape(
@@ -171,9 +181,11 @@ def _real_shape(
         return (*shape[:-2], 2 * shape[-2] * shape[-1])
     elif len(shape) > 1 and "biases" in beside and recipe and "scales" in beside:  # MLX
         return (*shape[:-1], math.prod(beside["scales"].shape[-1:]) * recipe.block[1])
-    elif len(shape) > 1 and "weight_scale" in beside and recipe:
-        each = 4 if codes.dtype == "U8" else recipe.bits
-        return (*shape[:-1], bits // each // math.prod(shape[:-1]))
+    elif len(shape) > 1 and "weight_scale" in beside:  # compressed-tensors and ModelOpt
+        if codes.dtype == "U8" and (recipe or beside["weight_scale"].dtype == "F8_E4M3"):
+            return (*shape[:-1], 2 * shape[-1])
+        if recipe:
+            return (*shape[:-1], bits // recipe.bits // math.prod(shape[:-1]))
     raise InputError(f"floatlab cannot tell how {name!r:.80} is packed into {codes.dtype:.10}")
 
 

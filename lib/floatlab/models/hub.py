@@ -9,12 +9,14 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 
 from floatlab.errors import InputError
-from floatlab.memory.settings import MAX_CONFIG_BYTES, read_json
+from floatlab.memory.settings import MAX_CONFIG_BYTES, MAX_JSON_BYTES, read_json
 from floatlab.models.headers import Entry
-from floatlab.models.shards import INDEX, MAX_INDEX_BYTES, SINGLE, joined, read_index
+from floatlab.models.shards import INDEX, SINGLE, joined, read_index
 from floatlab.models.tensors import list_tensors
 
 MODEL_FILES = ("config.json", "tokenizer.json", SINGLE)
+# What the hub's client lets through from a header that is JSON of the wrong form.
+_FROM_ODD_JSON = (TypeError, AttributeError, IndexError, RecursionError)
 
 
 def config_file(repo: str) -> Path | None:
@@ -34,9 +36,12 @@ def headers(repo: str) -> dict[str, Entry]:
     with _plain_errors(repo, "safetensors weights"):
         if _file_size(repo, SINGLE) is not None:
             return _header(repo, SINGLE)
-        index = _fetch(repo, INDEX, MAX_INDEX_BYTES)
+        index = _fetch(repo, INDEX, MAX_JSON_BYTES)
     if index is None:
-        raise OSError(f"{repo} has no safetensors weights on the Hugging Face hub")
+        raise OSError(
+            f"{repo} has no safetensors weights on the Hugging Face hub: name the model that it "
+            "was made from, or download one of its .gguf files, if it has any, and name that"
+        )
     places = read_index(index)
     shards = sorted(set(places.values()))
     pool = ThreadPoolExecutor(8)
@@ -81,9 +86,6 @@ def _header(repo: str, name: str) -> dict[str, Entry]:
             }
         except (errors.SafetensorsParsingError, InputError, *_FROM_ODD_JSON):
             raise OSError(f"{name} of {repo} has a damaged safetensors header") from None
-
-
-_FROM_ODD_JSON = (TypeError, AttributeError, IndexError, RecursionError)
 
 
 def _fetch(repo: str, name: str, limit: int) -> Path | None:
@@ -140,8 +142,8 @@ def _plain_errors(repo: str, wanted: str) -> Iterator[None]:
         ) from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise OSError(
-            f"the Hugging Face hub has no public model called {repo}: check the name, "
-            "or run `hf auth login` if it is private"
+            f"there is no folder {repo}, and the Hugging Face hub has no public model of that "
+            "name: check the name, or run `hf auth login` if it is private"
         ) from None
     except errors.RemoteEntryNotFoundError:
         raise OSError(f"{repo} has no {wanted} on the Hugging Face hub") from None
@@ -176,6 +178,7 @@ def _refusal(repo: str, error: errors.HfHubHTTPError) -> OSError:
         )
     if status >= 500:
         return ConnectionError(
-            f"{answer}, a fault on its side: try again {when}, or name a folder that holds the model"
+            f"{answer}, a fault on its side: try again {when}, "
+            "or name a folder that holds the model"
         )
     return OSError(f"{answer}: check the name, and your token with `hf auth whoami`")

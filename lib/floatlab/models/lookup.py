@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,6 +13,7 @@ from floatlab.errors import InputError
 from floatlab.memory import MODELS, Model, from_config, read_config
 from floatlab.memory.amounts import model_of_count, preset_named
 from floatlab.memory.configs import known_from_config
+from floatlab.models.gguf_headers import from_gguf
 from floatlab.models.headers import Entry, bytes_by_type, from_headers
 from floatlab.models.shards import SHARD_NUMBER, index_of, joined, read_index
 from floatlab.models.shards import weight_files as weight_files
@@ -42,22 +43,22 @@ def find_model(text: str) -> Found:
     """The model that `text` names. Of a model's files only the config and headers are read."""
     path = _path(text)
     is_there = bool(text) and os.path.exists(path)  # noqa: PTH110 (Path's raises for a long name)
-    if is_there and path.suffix.lower() in _OTHER_WEIGHTS and path.is_file():
-        raise InputError(
-            f"{text} holds weights, but not as safetensors: name the model's config.json or hub id"
-        )
-    if is_there and path.is_file() and ".safetensors" not in path.name.lower():
-        return _found(text, read_config(path), None)
-    if is_there and (path.is_file() or (path / "config.json").is_file()):
-        path = path.parent if SHARD_NUMBER.search(path.name) else path  # one shard is not a model
-        return _found(text, find_config(path), lambda: _entries(find_tensors(path)))
+    if is_there and not path.is_dir():
+        return _in_a_file(path, text)
+    if is_there and (path / "config.json").is_file():
+        return _on_disk(path, text)
     if model := preset_named(text, MODELS) or model_of_count(text):
         return Found(model)
     if is_there:
-        return _found(text, {}, lambda: _entries(find_tensors(path)))
+        try:
+            return _on_disk(path, text)
+        except InputError as error:
+            raise InputError(f"the folder {text} has no config.json, and {error}") from None
     if repo := hub_id(text):
-        with _as_a_folder_too(text):
+        try:
             return _on_the_hub(repo)
+        except OSError as error:  # models/lama looks like a hub id, and may be a mistyped path
+            raise type(error)(f"{error}.{_suggestion(text)}".removesuffix(".")) from None
     raise InputError(
         f"there is no file, folder or preset called {text!r:.200}.{_suggestion(text)} The presets "
         f"are {', '.join(MODELS)}. A count such as 7B or 30B-A3B also works, and so does a hub id "
@@ -82,7 +83,8 @@ def find_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
         listed = {str(file): list_tensors(file) for file in weight_files(path)}
         return joined(listed, read_index(index) if index else {}, str(path))
     except InputError as error:
-        if cached := _CACHED.search(str(path)):
+        is_weights = path.is_dir() or path.suffix == ".safetensors"
+        if is_weights and (cached := _CACHED.search(str(path))):
             fetch = f'hf download {cached[1]}/{cached[2]} --include "*.safetensors*"'
             force = "" if "finish the download" in str(error) else " --force-download"
             raise InputError(f"{error}. Run: {fetch}{force}") from None
@@ -105,7 +107,8 @@ def _weights_path(source: str | os.PathLike[str]) -> Path:
     if path.exists():
         return path.parent if path.name.endswith(".safetensors.index.json") else path
     if not (repo := hub_id(text)):
-        raise InputError(f"there is no file or folder {text}.{_suggestion(text)}")
+        advice = _suggestion(text) or " Check the path, or give a downloaded model's hub id"
+        raise InputError(f"there is no file or folder {text}.{advice}")
     from floatlab.models import hub  # slow to import, and only needed here
 
     if folder := hub.downloaded(repo):
@@ -114,6 +117,28 @@ def _weights_path(source: str | os.PathLike[str]) -> Path:
         f"there is no file or folder {repo}.{_suggestion(text)} If it is a model on the Hugging "
         f'Face hub, fetch it first: hf download {repo} --include "*.safetensors*"'
     )
+
+
+def _in_a_file(path: Path, text: str) -> Found:
+    if path.suffix.lower() == ".gguf":
+        from floatlab.models.tensors.gguf_file import gguf_settings  # gguf is slow to import
+
+        entries = _entries(find_tensors(path))
+        return Found(from_gguf(entries, gguf_settings(path), text), bytes_by_type(entries))
+    if path.suffix.lower() in _OTHER_WEIGHTS:
+        raise InputError(
+            f"{text} holds weights, but not as safetensors or GGUF: "
+            "name the model's config.json or its hub id"
+        )
+    if SHARD_NUMBER.search(path.name):  # one shard stands for the whole model
+        return _on_disk(path.parent, text)
+    if ".safetensors" in path.name.lower():
+        return _on_disk(path, text)
+    return _from_config_alone(text, read_config(path))
+
+
+def _on_disk(path: Path, text: str) -> Found:
+    return _from_files(text, find_config(path), lambda: _entries(find_tensors(path)))
 
 
 def _on_the_hub(repo: str) -> Found:
@@ -129,48 +154,41 @@ def _on_the_hub(repo: str) -> Found:
             raise
 
     file = hub.config_file(repo)
-    return _found(repo, read_config(file) if file else {}, read)
+    return _from_files(repo, read_config(file) if file else {}, read)
 
 
 def _entries(tensors: Mapping[str, Tensor]) -> dict[str, Entry]:
     return {name: Entry.checked(t.dtype, t.shape, t.nbytes) for name, t in tensors.items()}
 
 
-def _found(
-    name: str, config: dict[str, Any], read: Callable[[], Mapping[str, Entry]] | None
+def _from_files(
+    name: str, config: dict[str, Any], read: Callable[[], Mapping[str, Entry]]
 ) -> Found:
     """The headers have the last word. Where they cannot be read, the configuration may do."""
     try:
-        entries = read() if read else None
+        entries = read()
     except (InputError, OSError) as error:
         model = known_from_config(config, name)
-        if not (model.parts or model.attention) or (
-            not model.parts and isinstance(error, ConnectionError)
-        ):
-            raise
-        return Found(model, unread=str(error))
-    if entries is None:
-        model = known_from_config(config, name)
-        if not (model.parts or model.attention):
-            raise InputError(
-                f"{name}: {model.unknown['parameters']}. Name the model's folder or its hub id"
-            )
-        return Found(model)
-    expected = None
+        will_pass = isinstance(error, ConnectionError)
+        if model.parts or (model.attention and not will_pass):
+            return Found(model, unread=str(error))
+        raise
+    model, described = from_headers(entries, config, name), None
     with suppress(InputError):
-        expected = from_config(config).parameters
-    return Found(from_headers(entries, config, name), bytes_by_type(entries), expected=expected)
+        described = from_config(config, name)
+    if described is None or "parameters" in model.unknown:
+        return Found(model, bytes_by_type(entries))
+    if model.parameters < 0.9 * described.parameters:  # such as an adapter, or one stray shard
+        return Found(described, unread=f"they hold only {model.parameters:,} of its parameters")
+    return Found(model, bytes_by_type(entries), expected=described.parameters)
 
 
-@contextmanager
-def _as_a_folder_too(text: str) -> Iterator[None]:
-    """What looks like a hub id, such as models/lama, may be a mistyped path."""
-    try:
-        yield
-    except OSError as error:
-        if not _path(text).parent.is_dir():
-            raise
-        raise type(error)(f"there is no folder {text}.{_suggestion(text)} And {error}") from None
+def _from_config_alone(name: str, config: dict[str, Any]) -> Found:
+    model = known_from_config(config, name)
+    if not (model.parts or model.attention):
+        reason = model.unknown["parameters"]
+        raise InputError(f"{name}: {reason}. Name the model's folder or its hub id")
+    return Found(model)
 
 
 def _suggestion(text: str) -> str:

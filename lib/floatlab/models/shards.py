@@ -12,15 +12,12 @@ T = TypeVar("T")
 
 SINGLE = "model.safetensors"
 INDEX = "model.safetensors.index.json"
-MAX_INDEX_BYTES = 100_000_000
 MAX_SHARDS = 2000
 SHARD_NUMBER = re.compile(r"-(\d+)-of-(\d+)(?=\.safetensors$)")
 
 
 def read_index(path: Path) -> dict[str, str]:
     """The file that each tensor is in, by the tensor's name."""
-    if path.stat().st_size > MAX_INDEX_BYTES:
-        raise InputError(f"{path} is not an index of shards: it is over 100 MB")
     places = read_json(path).get("weight_map")
     if not (places and isinstance(places, dict) and all(type(f) is str for f in places.values())):
         raise InputError(f"{path} has no weight_map of tensors and their files: download it again")
@@ -56,7 +53,8 @@ def weight_files(folder: Path) -> list[Path]:
         return _numbered(shards, folder)
     if len(files) > 1:
         raise InputError(
-            f"{folder} has {len(files)} safetensors files, and no model.safetensors: name one of them"
+            f"{folder} has {len(files)} safetensors files, and no model.safetensors: "
+            "name one of them"
         )
     if files and not files[0].exists():
         raise InputError(f"{files[0]} is a link to a file that is gone: download the model again")
@@ -97,8 +95,8 @@ def _numbered(shards: list[Path], folder: Path) -> list[Path]:
 def _require_all(missing: list[str], expected: int, folder: Path) -> None:
     if missing:
         raise InputError(
-            f"{folder} has {expected - len(missing)} of its {expected} safetensors files, and lacks "
-            f"{', '.join(missing[:3])}{' and more' * (len(missing) > 3)}: finish the download"
+            f"{folder} has {expected - len(missing)} of its {expected} safetensors files, and "
+            f"lacks {', '.join(missing[:3])}{'...' * (len(missing) > 3)}: finish the download"
         )
 
 
@@ -113,7 +111,7 @@ def _what_it_has(folder: Path) -> str:
         if found := _visible(folder, pattern):
             return f": did you mean {found[0].parent if '/' in pattern else found[0]}?"
     if pickles := _visible(folder, "*.bin") or _visible(folder, "*.pt*"):
-        return f", and {pickles[0].name} is never opened, since a pickle can run code: save the model as safetensors"
+        return f", and {pickles[0].name} is a pickle, which can run code: save it as safetensors"
     return ""
 
 
