@@ -91,7 +91,8 @@ def solved_tasks(assignment):
         namespace = {"_ih": []}
         for cell in (cell for cell in cells if cell.role != "test"):
             source = answers.get(cell.grade_id, cell.source)
-            if cell.grade_id in (answers or names):
+            # The capstone is scored, so a small change may rightly leave it in the same tier.
+            if cell.grade_id in (answers or names) and cell.grade_id != "compressor":
                 yield cell.grade_id, source, checks_of(cell.grade_id, cells), dict(namespace)
             exec(source, namespace)
             namespace["_ih"] = [*namespace["_ih"], source]

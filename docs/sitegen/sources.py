@@ -52,6 +52,9 @@ def stage(target: Path, lessons: tuple[str, ...], frames: Path, repository: str 
         prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
         for cell in prose:
             cell.source = _linked(cell.source, path, shown, lessons, target)
+        for cell in notebook.cells:
+            if "matplotlib" in cell.metadata.get("tags", []):  # Else its file's name is read out.
+                cell.metadata["mystnb"] = {"image": {"alt": "The plot that the code above draws."}}
         titles[path] = prose[0].source.partition("\n")[0].strip("# ")
         title, _, rest = prose[0].source.partition("\n")
         buttons = _buttons(_names([path])[0], repository, in_browser=not needs_torch(notebook))

@@ -13,8 +13,7 @@ from floatlab.checks import CheckFailed
 from floatlab.checks.calls import Answer, call_cases
 from floatlab.checks.case_set import case_set
 from floatlab.checks.catalogue import all_tasks
-from floatlab.checks.clinic.repair import Repair
-from floatlab.checks.exercise import Exercise, Question
+from floatlab.checks.exercise import Exercise, Project, Question
 from floatlab.checks.judge import judge_function
 from floatlab.checks.personal import Draw
 from shell_kit import code_cells
@@ -139,8 +138,8 @@ def test_has_the_expected_parts(assignment):
     for task in tasks:
         assert task.name in answers
         assert len(task.hints) >= 2, task.name
-        # A repair's mistakes belong to the case that is dealt, and test_clinic.py counts them.
-        assert len(task.mistakes) >= 2 or isinstance(task, Repair), task.name
+        # A project makes its own diagnoses, which test_clinic.py and test_capstone.py try.
+        assert len(task.mistakes) >= 2 or isinstance(task, Project), task.name
         if isinstance(task, Exercise):
             kinds = [each.kind for each in inspect.signature(task.reference).parameters.values()]
             assert inspect.Parameter.VAR_POSITIONAL not in kinds, "a report names each argument"

@@ -59,6 +59,7 @@ class TestClinic(LessonTests):
         lesson.says(f"about {failed[0]:g} apart")
         lesson.says(f"{2**-11:.2%} in FP16", f"{2**-8:.1%} in BF16")
 
+    @pytest.mark.slow
     def test_log_softmax_is_that_repair(self):
         torch = pytest.importorskip("torch")
         scores = torch.tensor([20, 1, 0], dtype=torch.float16)

@@ -116,6 +116,7 @@ def test_a_plot_is_shown_as_text(lite):
     assert cell["cell_type"] == "markdown" and "Colab" in cell["source"]
 
 
+@pytest.mark.slow
 def test_a_dealt_program_is_copied_into_its_cell_and_repaired_there(lite):
     lite.load("exercises/14_clinic/14_clinic.ipynb")
     lite.cell("student_id").locator(".cm-content").fill('student_id = "s0"')
@@ -178,6 +179,8 @@ def release(course, site):
 
 def test_a_students_work_from_the_front_page_to_a_grade(course, root, origin, browser, tmp_path):
     (course.source / NAME / "weights.csv").write_text("1,2")
+    with (course.root / "floatlab.toml").open("a") as settings:  # Its last table is [files].
+        settings.write(f'{NAME} = ["weights.csv"]\n')
     release(course, root / "class")
     assert (root / "class" / LITE_FILES / "exercises" / NAME / "weights.csv").read_text() == "1,2"
     lite = Lite(browser)

@@ -56,4 +56,4 @@ def _difference(values: NDArray[Any], wide: NDArray[Any]) -> str:
     if not np.isfinite(gap):
         return "not finite"
     share = 100 * gap / np.abs(wide[np.isfinite(wide)].astype(np.float64)).max()
-    return "< 0.001%" if share < 0.001 else "> 1000%" if share > 1000 else f"{share:.3g}%"
+    return "<0.001%" if share < 0.001 else ">1000%" if share > 1000 else f"{share:.3g}%"
