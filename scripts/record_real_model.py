@@ -17,10 +17,10 @@ from floatlab.models import pretrained, recorded
 LESSON = Path(__file__).parents[1] / "notebooks" / "12_real_model.ipynb"
 
 
-def run_lesson() -> tuple[dict, dict[str, str]]:
+def run_lesson(path: Path = LESSON) -> tuple[dict, dict[str, str]]:
     """The lesson's variables, and what each cell with a `recorded.replay(name)` printed."""
     shell, printed = InteractiveShell.instance(), {}
-    for cell in nbformat.read(LESSON, 4).cells:
+    for cell in nbformat.read(path, 4).cells:
         if cell.cell_type == "code":
             with capture_output() as output:
                 shell.run_cell(cell.source).raise_error()

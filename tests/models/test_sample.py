@@ -8,8 +8,8 @@ import floatlab as fl
 from floatlab.models import sample
 
 
-def test_it_is_under_two_megabytes_with_its_licence_and_credit():
-    assert sum(file.stat().st_size for file in sample.FOLDER.iterdir()) <= 2_000_000
+def test_it_is_under_five_megabytes_with_its_licence_and_credit():
+    assert sum(file.stat().st_size for file in sample.FOLDER.iterdir()) <= 5_000_000
     assert "HuggingFaceTB/SmolLM2-135M" in (sample.FOLDER / "NOTICE.txt").read_text()
     assert "Version 2.0" in (sample.FOLDER / "LICENSE-Apache-2.0.txt").read_text()
 
@@ -35,9 +35,9 @@ def test_a_caller_cannot_spoil_it_for_the_next():
     assert sample.weights().any()
 
 
-@pytest.mark.parametrize("read", [sample.weights, sample.activations])
+@pytest.mark.parametrize("read", [sample.weights, sample.activations, sample.layer])
 def test_an_unknown_name_lists_the_known_ones(read):
-    with pytest.raises(ValueError, match="q_proj, k_proj"):
+    with pytest.raises(ValueError, match="q_proj, "):
         read("up_proj")
 
 

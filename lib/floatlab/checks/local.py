@@ -3,15 +3,19 @@
 import ast
 import inspect
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from floatlab.checks.calls import Answer, Arguments, Outcome, call_cases, globals_of
+from floatlab.checks.calls import Arguments, Outcome, call_cases, globals_of
+from floatlab.checks.standalone import PortableAnswer, load
 from floatlab.checks.time_limit import time_limit
 
 UNNAMED = "_unnamed_answer"
 SECONDS = 15.0  # The grader's usual limit for a cell, so that slow work fares the same in both.
 
+_remembered: dict[Any, Any] = {}
 
-class LocalAnswer(Answer):
+
+class LocalAnswer(PortableAnswer):
     """`namespace` holds the globals of the code that asked for the check."""
 
     def __init__(self, function: Callable[..., object], namespace: dict[str, object]) -> None:
@@ -45,6 +49,13 @@ class LocalAnswer(Answer):
     def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
         with time_limit(SECONDS, globals_of(self.function)):
             return call_cases(self.function, cases)
+
+    def call_afresh(self, program: str, name: str, cases: Sequence[Arguments]) -> list[Outcome]:
+        return LocalAnswer(load(program, name), {}).call_cases(cases)
+
+    @property
+    def remembered(self) -> dict[Any, Any]:
+        return _remembered
 
 
 def _with_definition(source: str, line: int) -> list[str]:

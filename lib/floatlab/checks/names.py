@@ -11,11 +11,13 @@ import builtins
 import symtable
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_LATER = (*_SCOPES, ast.GeneratorExp)
 _MAGICS_THAT_RUN_CODE = ("time", "capture", "prun")
+_IN_PLACE = ("seed", "shuffle", "sort", "fill", "reverse", "insert")
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 ANY_NAME = "*any*"  # what `exec` may set
@@ -30,7 +32,11 @@ class Statement:
     sets: set[str] = field(default_factory=set)  # those, and the ones that it changes in place
     replaces: bool = False  # it sets them afresh, so earlier definitions no longer matter
     reads: set[str] = field(default_factory=set)
+    loop_variables: set[str] = field(default_factory=set)  # it sets these before it reads them
     is_function: bool = False
+    has_function: bool = False  # anywhere in it, so some of its code may run later
+    works_in_place: bool = False  # it is one call such as `table.sort()` or `np.random.seed(0)`
+    source: str = ""
     imports: dict[str, str] = field(default_factory=dict)
     alias: bool = False  # it is only `new = old`, so `chains` has the one name on the right
     chains: list[list[str]] = field(default_factory=list)  # np.a.b is ["np", "a", "b"]
@@ -63,6 +69,17 @@ def names_used(name: str, cells: Sequence[str]) -> Iterator[str]:
     yield from (module for alias, module in imports if alias == name)
 
 
+def source_behind(name: str, cells: Sequence[str]) -> list[str]:
+    """The statements that a new Python has to run, in order, to get the same `name`."""
+    statements = [
+        replace(each, sets=each.reads) if each.works_in_place else each
+        for cell in cells
+        for each in read_statements(cell) or ()
+    ]
+    starred = [each for each in statements if "*" in each.imports]
+    return [each.source for each in (*starred, *_reach(name, statements))]
+
+
 def _reach(name: str, statements: list[Statement]) -> list[Statement]:
     """The statements that `name` depends on, in the notebook's order."""
     setters: dict[str, list[int]] = {}
@@ -80,8 +97,9 @@ def _reach(name: str, statements: list[Statement]) -> list[Statement]:
             if index not in reached:
                 reached.add(index)
                 # A plain statement reads its names as it runs; a function, when it is called.
-                waiting += [(read, index) for read in statement.reads if not statement.is_function]
-                waiting += [(read, len(statements)) for read in statement.reads]
+                reads = statement.reads - statement.loop_variables
+                waiting += [(read, index) for read in reads if not statement.is_function]
+                waiting += [(read, len(statements)) for read in reads if statement.has_function]
             if statement.replaces:
                 break
     return [statements[index] for index in sorted(reached)]
@@ -110,7 +128,8 @@ def _source_of(node: ast.stmt, lines: list[bytes]) -> bytes:
 def _read(node: ast.stmt, source: bytes) -> Iterator[Statement]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         for alias, module in _imports(node):
-            yield Statement({alias}, {alias}, replaces=True, imports={alias: module})
+            imports = {alias: module}
+            yield Statement({alias}, {alias}, True, source=source.decode(), imports=imports)
         return
     if (body := _inside_magic(node)) is not None:
         yield from read_statements(body) or ()
@@ -120,7 +139,13 @@ def _read(node: ast.stmt, source: bytes) -> Iterator[Statement]:
     except _NOT_PYTHON:  # such as `nonlocal` outside a function, which cannot have run
         return
     binds, changed = _bound_and_changed(node)
-    statement = Statement(binds, reads=set(_globals_read(table)))
+    statement = Statement(binds, reads=set(_globals_read(table)), source=source.decode())
+    statement.has_function = any(isinstance(each, _LATER) for each in ast.walk(node))
+    match node:
+        case ast.For(target):
+            statement.loop_variables = {n.id for n in ast.walk(target) if isinstance(n, ast.Name)}
+        case ast.Expr(ast.Call(ast.Attribute(_, method))):
+            statement.works_in_place = method in _IN_PLACE
     statement.is_function = isinstance(node, ast.FunctionDef) and not node.decorator_list
     if "exec" in statement.reads and not statement.is_function:
         changed.add(ANY_NAME)

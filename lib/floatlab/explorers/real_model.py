@@ -144,7 +144,9 @@ def draw_frontier(results: Mapping[str, Result], budget: int) -> tuple[Chart, Ma
         return Panel(Axis("Size in MB", left, right), Axis("Perplexity", low, high), marks, title)
 
     whole = panel("Every version", sizes[0] - 2, sizes[-1] + 2, 0.9 * base, 2.85 * base)
-    close = panel("The corner, close up", sizes[0], 1.1 * sizes[0], 1.1 * base, 1.6 * base)
+    corner = [result.perplexity for _, result in others if result.nbytes <= 1.1e6 * sizes[0]]
+    floor = min(1.1 * base, 0.96 * min(corner, default=np.inf))
+    close = panel("The corner, close up", sizes[0], 1.1 * sizes[0], floor, 1.6 * base)
     alt = f"Perplexity against size for {len(others)} quantized versions, with the best ringed."
     return Chart(whole, close, alt=alt, height=440, side_by_side=True), words
 

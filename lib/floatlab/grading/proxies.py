@@ -4,14 +4,17 @@ import builtins
 import dataclasses
 import operator
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from floatlab.checks.calls import Answer, Arguments, Outcome, SharedCases
+from floatlab.checks import standalone
+from floatlab.checks.calls import Arguments, Outcome, SharedCases
+from floatlab.grading.code import read_code
 from floatlab.sandbox import wire
 from floatlab.sandbox.interface import Worker
+from floatlab.sandbox.session import Session
 from floatlab.sandbox.stops import Stopped
 
 # A class shares its cases, so they are packed once. Holding the cases keeps their id unique.
@@ -19,10 +22,10 @@ _packed_cases: dict[int, tuple[Sequence[Arguments], bytes]] = {}
 
 
 class Link:
-    """Requests to one worker. `cells` is the student's code so far, for the shortcut rules."""
+    """Requests to one worker of a student's session."""
 
-    def __init__(self, worker: Worker, cells: Callable[[], Sequence[str]]) -> None:
-        self.worker, self.cells = worker, cells
+    def __init__(self, session: Session, worker: Worker) -> None:
+        self.session, self.worker = session, worker
         self.stopped: Stopped | None = None
         self.error_types: set[str] = set()  # Of every exception that the student's code raised.
 
@@ -44,6 +47,19 @@ class Link:
     def refuse(self) -> NoReturn:
         self.stopped = Stopped("the notebook interfered with the grader's messages")
         raise self.stopped
+
+    def call_afresh(self, program: str, name: str, cases: Sequence[Arguments]) -> list[Outcome]:
+        """Call a function of `program` in a new worker, which has seen nothing else."""
+        with self.session.empty_worker() as worker:
+            link = Link(self.session, worker)
+            link.error_types = self.error_types
+            try:
+                function = link.call(standalone.load, program, name)
+                if not isinstance(function, RemoteFunction):
+                    link.refuse()
+                return function.call_cases(cases)
+            finally:
+                self.stopped = self.stopped or link.stopped
 
     def _proxy(self, handle: int, type_name: str, is_callable: bool) -> "Remote":
         # The class takes the original's name, which is how a report calls a value that it rejects.
@@ -103,7 +119,7 @@ class Remote:
         return f"<{type(self).__name__}>"
 
 
-class RemoteFunction(Remote, Answer):
+class RemoteFunction(Remote, standalone.PortableAnswer):
     _name = "answer"
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -115,7 +131,14 @@ class RemoteFunction(Remote, Answer):
 
     @property
     def cells(self) -> Sequence[str]:
-        return self._link.cells()  # type: ignore[no-any-return]
+        return [read_code(source).python for source, _ in self._link.session.good_cells]
+
+    @property
+    def remembered(self) -> dict[Any, Any]:
+        return self._link.session.remembered  # type: ignore[no-any-return]
+
+    def call_afresh(self, program: str, name: str, cases: Sequence[Arguments]) -> list[Outcome]:
+        return self._link.call_afresh(program, name, cases)  # type: ignore[no-any-return]
 
     def call_cases(self, cases: Sequence[Arguments]) -> list[Outcome]:
         match self._link.ask("cases", self, _packed(cases)):

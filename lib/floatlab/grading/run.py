@@ -142,11 +142,8 @@ class NotebookRun:
 
     def _trusted(self, cell: Cell) -> tuple[str, Any]:
         self.session.worker.allow(self.session.limits.cell_seconds)
-        link = Link(self.session.worker, self._python_so_far)
+        link = Link(self.session, self.session.worker)
         return self.namespace.run(cell.whole_source, link, is_test=cell.role == "test")
-
-    def _python_so_far(self) -> list[str]:
-        return [read_code(source).python for source, _ in self.session.good_cells]
 
 
 def _is_students_code(cell: Cell) -> bool:

@@ -1,7 +1,7 @@
-"""What lesson 12 found with the whole model, for where that cannot run: a browser, or offline.
+"""What lessons 12 and 15 found with the whole model, for a browser or a machine that is offline.
 
 Each function prints `LABEL`, so that nobody takes a recording for a result of their own.
-scripts/record_real_model.py runs the lesson and writes the file.
+scripts/record_real_model.py and record_beyond_rounding.py run the lessons and write the files.
 """
 
 import json
@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from floatlab.casting import Floats
+from floatlab.models.divergence import TokenScores
 
 PATH = Path(__file__).parent / "data" / "smollm2_recorded.json"
+PATH_15 = PATH.with_name("smollm2_recorded_15.json")
 LABEL = "[Recorded from a run of the unchanged lesson on the real model. Not computed here.]"
 
 
@@ -50,6 +52,16 @@ def stream() -> dict[str, Floats]:
     }
 
 
-def _labelled(part: str) -> Any:
+def token_scores(part: str) -> dict[str, TokenScores]:
+    """The versions that lesson 15 keeps in the variable `part`."""
+    return {name: TokenScores(*np.array(rows)) for name, rows in _labelled(part, PATH_15).items()}
+
+
+def points() -> dict[str, RecordedResult]:
+    """What lesson 15 adds to the chart of `results`."""
+    return {name: RecordedResult(*row) for name, row in _labelled("points", PATH_15).items()}
+
+
+def _labelled(part: str, path: Path = PATH) -> Any:
     print(LABEL)
-    return json.loads(PATH.read_bytes())[part]
+    return json.loads(path.read_bytes())[part]

@@ -17,6 +17,7 @@ from typing import Any, NoReturn, Self
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from floatlab.checks import standalone
 from floatlab.sandbox import wire
 from floatlab.sandbox.guard import guard_against_accidents
 from floatlab.sandbox.interface import new_scratch
@@ -31,7 +32,9 @@ class InlineWorkers:
         self.limits = limits
         self.folder = Path(tempfile.mkdtemp(prefix="floatlab-"))
 
-    def start(self, files: Path | None, modules: Sequence[str]) -> "InlineWorker":
+    def start(
+        self, files: Path | None, modules: Sequence[str], without_sample: bool = False
+    ) -> "InlineWorker":
         return InlineWorker(new_scratch(self.folder, files))
 
     def __enter__(self) -> Self:
@@ -84,7 +87,8 @@ class InlineWorker:
 
     def _watch_clock(self, frame: FrameType, event: str, argument: object) -> Any:
         """Python calls this for each line of the learner's code. There is no signal to send."""
-        if frame.f_globals is not self.service.shell.user_ns:
+        is_standalone = frame.f_code.co_filename == standalone.FILENAME
+        if frame.f_globals is not self.service.shell.user_ns and not is_standalone:
             return None
         frame.f_trace_opcodes = sys.version_info < (3, 12)  # Else `while True: pass` has no line.
         if time.monotonic() > self._deadline:

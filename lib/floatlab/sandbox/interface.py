@@ -21,12 +21,17 @@ class Worker(Protocol):
 
 
 class Workers(Protocol):
-    """Starts workers, each in a new folder inside `folder` that holds a copy of `files`."""
+    """Starts workers, each in a new folder inside `folder` that holds a copy of `files`.
+
+    Where workers are confined, one that is `without_sample` cannot read floatlab's own data.
+    """
 
     limits: Limits
     folder: Path
 
-    def start(self, files: Path | None, modules: Sequence[str]) -> Worker: ...
+    def start(
+        self, files: Path | None, modules: Sequence[str], without_sample: bool = False
+    ) -> Worker: ...
 
 
 def new_scratch(parent: Path, files: Path | None) -> Path:

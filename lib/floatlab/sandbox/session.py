@@ -1,12 +1,13 @@
 """One student's notebook as it runs. When a worker is lost, a new one replays the good cells."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from floatlab.sandbox import wire
-from floatlab.sandbox.interface import Workers
+from floatlab.sandbox.interface import Worker, Workers
 from floatlab.sandbox.stops import Ended, Stopped, TimedOut
 
 
@@ -17,10 +18,11 @@ class OutOfTime(Exception):
 class Session:
     def __init__(self, workers: Workers, files: Path | None, modules: Sequence[str]) -> None:
         self._start = partial(workers.start, files, modules)
-        self.limits = workers.limits
+        self._workers, self.limits = workers, workers.limits
         self.worker = self._start()
         self.good_cells: list[tuple[str, float]] = []
         self.cut_short: dict[str, Stopped] = {}  # By the source of each cell that did not finish.
+        self.remembered: dict[Any, Any] = {}  # What one test leaves for the next, to save time.
         self._earlier_seconds = 0.0
 
     def __enter__(self) -> Self:
@@ -66,6 +68,16 @@ class Session:
         except Stopped:
             self.restart()
             raise
+
+    @contextlib.contextmanager
+    def empty_worker(self) -> Iterator[Worker]:
+        """A second worker, with none of the notebook's names or files, and a cell's time."""
+        with contextlib.closing(self._workers.start(None, [], without_sample=True)) as worker:
+            worker.allow(self.limits.cell_seconds)
+            try:
+                yield worker
+            finally:
+                self._earlier_seconds += worker.seconds
 
     def restart(self) -> None:
         while True:
