@@ -1,23 +1,12 @@
 """The whole `floatlab quiz` command, for a large class and for ten times that."""
 
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import Row
+from timing import COMMAND, Row, timed_python
 
 from floatlab.classroom.new_course import create_course
-
-# The process reports its own peak memory, which polling from outside could miss.
-COMMAND = """
-from floatlab.cli import main
-assert main() == 0
-print(open("/proc/self/status").read())
-"""
 
 
 def rows() -> Iterator[Row]:
@@ -36,10 +25,9 @@ def _papers(course: Path, students: int) -> tuple[float, float]:
     """Seconds on the clock, and peak memory in MB."""
     name, roster = f"class of {students}", course / "roster.csv"
     roster.write_text("id,name\n" + "".join(f"s{n},Student {n}\n" for n in range(students)))
-    command = [sys.executable, "-c", COMMAND, "quiz", name, "--lessons", "1-6", "--roster", roster]
-    start = time.perf_counter()
-    printed = subprocess.check_output(command, cwd=course, text=True)
-    seconds = time.perf_counter() - start
+    measured = timed_python(
+        course, COMMAND, "quiz", name, "--lessons", "1-6", "--roster", roster.name
+    )
     if (course / "quizzes" / name / "key.csv").read_text().count("\n") != 1 + 8 * students:
         raise AssertionError("the key lacks some answers")
-    return seconds, int(re.findall(r"VmHWM:\s*(\d+)", printed)[0]) * 1024 / 1e6
+    return measured

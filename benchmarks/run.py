@@ -11,7 +11,7 @@ import sys
 from timing import Row
 
 ALL = ["rounding", "quantization", "arithmetic", "models", "explorers", "pages", "browser"]
-ALL += ["waiting", "grading", "grading:full_rows"]
+ALL += ["waiting", "grading", "grading:full_rows", "size", "capstone", "quiz", "term", "container"]
 
 
 def duration(seconds: float) -> str:

@@ -1,8 +1,16 @@
 """What every benchmark shares: how a thing is timed, and the row that reports it."""
 
+import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+COMMAND = "from floatlab.cli import main\nassert main() == 0"
+# The process reports its own peak memory, which polling from outside could miss.
+PEAK = '\nprint(open("/proc/self/status").read())'
 
 
 @dataclass(frozen=True)
@@ -26,3 +34,12 @@ def best_times(*jobs: Callable[[], object], rounds: int = 7, calls: int = 1) -> 
                 job()
             best[index] = min(best[index], (time.perf_counter() - start) / calls)
     return best
+
+
+def timed_python(folder: Path, program: str, *arguments: str) -> tuple[float, float]:
+    """Seconds on the clock, and the main process's peak memory in MB."""
+    start = time.perf_counter()
+    command = [sys.executable, "-c", program + PEAK, *arguments]
+    printed = subprocess.check_output(command, cwd=folder, text=True)
+    seconds = time.perf_counter() - start
+    return seconds, int(re.findall(r"VmHWM:\s*(\d+)", printed)[0]) * 1024 / 1e6

@@ -156,8 +156,8 @@ def give_points(course, points=3):
 
 
 def add_negate(notebook):
-    """The exercise that the instructor's guide adds, taken from the guide."""
-    guide = (Path(__file__).parents[1] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    """The exercise that the manual adds, taken from the manual."""
+    guide = (Path(__file__).parents[1] / "docs" / "own-assignments.md").read_text(encoding="utf-8")
     task, answer, test = re.findall(
         r"(?ms)^```\w+\n(.*?)\n```", guide.partition("## Add an ex")[2]
     )[:3]

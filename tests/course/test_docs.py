@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+import textwrap
 import zipfile
 
 import pytest
@@ -19,7 +20,8 @@ GRADEBOOK = """Student,ID,Section,01 Bit layout (7)
 
 
 def blocks(page, languages):
-    return re.findall(rf"(?ms)^```(?:{languages})\n(.*?)^```", page.read_text(encoding="utf-8"))
+    found = re.findall(rf"(?ms)^ *```(?:{languages})\n(.*?)^ *```", page.read_text("utf-8"))
+    return list(map(textwrap.dedent, found))
 
 
 def commands(page):
