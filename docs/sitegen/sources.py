@@ -19,9 +19,17 @@ ROOT = DOCS.parent
 # Pages of docs/ by section. One that is not named here goes under "Reference".
 SECTIONS = {
     "Studying": ["browser", "practice", "symptoms", "glossary", "checking"],
-    "Teaching": ["teaching", "grading", "course-sites", "authoring"],
-    "Reference": ["library", "quantization", "arithmetic-and-training", "models"],
-    "The project": ["performance", "architecture", "site", "CHANGELOG"],
+    "Teaching": [
+        "teaching",
+        "own-assignments",
+        "grading",
+        "marking",
+        "quizzes",
+        "course-sites",
+        "containers",
+    ],
+    "Reference": ["library", "quantization", "arithmetic-and-training", "models", "survey"],
+    "The project": ["performance", "architecture", "authoring", "site", "CHANGELOG"],
 }
 EXERCISES = "# Exercises\n\nEach has a button that opens it to be answered and checked.\n"
 CORE = (
