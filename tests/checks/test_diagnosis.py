@@ -29,7 +29,8 @@ from floatlab.sandbox.limits import Limits
 from shell_kit import code_cells
 
 TUNING = sorted(ROOT.glob("tests/first_tries/tuning/*.toml"))
-EXERCISES = [task for _, task in all_tasks() if isinstance(task, Exercise)]
+# One with a harness has torch's objects for arguments: see test_torch_checks.py.
+EXERCISES = [task for _, task in all_tasks() if isinstance(task, Exercise) and not task.harness]
 
 
 def failure(name, body):

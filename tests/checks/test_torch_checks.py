@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from assignment_kit import notebook
-from first_tries_run import first_failure
+from assignment_kit import checks_of, notebook
+from floatlab.checks import CheckFailed
 from floatlab.checks.catalogue import all_tasks
 from floatlab.checks.exercise import Exercise
 from shell_kit import code_cells
@@ -111,6 +111,17 @@ MISTAKES = [
 ]
 
 
+def defined(source):
+    exec("\n".join([CELLS[0].source, CELLS[1].source, source]), names := {})
+    return names
+
+
+def first_failure(name, source):
+    with pytest.raises(CheckFailed) as failed:
+        exec("\n".join(checks_of(name, CELLS)), defined(source))
+    return failed.value
+
+
 def changed(name, changes):
     source = SOLUTIONS[name]
     for old, new in zip(changes[::2], changes[1::2], strict=True):
@@ -121,7 +132,7 @@ def changed(name, changes):
 
 @pytest.mark.parametrize(("name", "mistake"), MISTAKES)
 def test_a_real_mistake_gets_its_name(name, mistake):
-    verdict = first_failure(CELLS, name, changed(name, CHANGES[name][mistake])).verdict
+    verdict = first_failure(name, changed(name, CHANGES[name][mistake])).verdict
     assert verdict.mistake == mistake, verdict.report
 
 
@@ -147,14 +158,13 @@ def test_a_real_mistake_gets_its_name(name, mistake):
     ],
 )
 def test_other_slips_are_explained(name, old, new, diagnosis):
-    verdict = first_failure(CELLS, name, changed(name, (old, new))).verdict
+    verdict = first_failure(name, changed(name, (old, new))).verdict
     assert (verdict.attempted, verdict.mistake) == (True, diagnosis), verdict.report
 
 
 @pytest.mark.parametrize("name", CHANGES)
 def test_the_call_in_a_report_runs_when_it_is_pasted(name):
     source = changed(name, next(iter(CHANGES[name].values())))
-    report = first_failure(CELLS, name, source).verdict.report
+    report = first_failure(name, source).verdict.report
     call = re.search(rf"(?m)^    ({name}\(.*(\n {{8}}.*)*)", report)[1]
-    exec("\n".join([CELLS[0].source, CELLS[1].source, SOLUTIONS[name]]), names := {})
-    assert eval(call, names) is not None
+    assert eval(call, defined(SOLUTIONS[name])) is not None

@@ -46,7 +46,7 @@ def _read_one_by_one(
     floats = np.empty(array.shape, np.float32 if dtype.itemsize <= 4 else np.float64)
     missed = {}
     for index, item in enumerate(array.flat):
-        value = item[()] if isinstance(item, np.ndarray) else item
+        value: Any = item[()] if isinstance(item, np.ndarray) else item
         value = value.item() if isinstance(value, np.integer) else value
         if not hasattr(value, "as_integer_ratio"):
             raise TypeError(f"expected real numbers, not {_describe(value)}")

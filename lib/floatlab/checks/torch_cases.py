@@ -3,7 +3,7 @@
 `torch_harness.py` builds the real ones, where the answer is.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -140,7 +140,7 @@ class TrainingModel:
 
     def backward(self, inputs: Floats, targets: Floats, share: float, weights: Floats) -> float:
         """Add the gradient of `share` of the scaled loss at `weights`, and return the loss."""
-        stored = partial(round_to, fmt=self.fmt)
+        stored: Callable[[Floats], Any] = partial(round_to, fmt=self.fmt)
         errors = stored(inputs @ stored(weights)) - targets.ravel()
         slopes = stored(2 * errors / len(errors) * share * self.scaler.scale)
         self.gradient += stored((slopes[:, None] * inputs).sum(axis=0))

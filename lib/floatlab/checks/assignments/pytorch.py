@@ -484,11 +484,12 @@ def _last_name(model: Source) -> str:
 
 def first_bad_layer(model: Source, x: Source, *, fault: str = "") -> Seen:
     tests: dict[str, Callable[[Floats], Any]] = {
+        "": lambda values: not np.isfinite(values).all(),
         "NaN missed": lambda values: np.isinf(values).any(),
         "infinity missed": lambda values: np.isnan(values).any(),
         "every value has to be bad": lambda values: not np.isfinite(values).any(),
     }
-    is_bad = tests.get(fault, lambda values: not np.isfinite(values).all())
+    is_bad = tests.get(fault, tests[""])
     bad = [name for name, values in outputs(model, x, fault in READ_TOO_LATE) if is_bad(values)]
     if fault == "only one level down":
         bad = [name.partition(".")[0] for name in bad]
@@ -613,8 +614,8 @@ def _rounding_cases(rng: np.random.Generator) -> Cases:
         shares = (0.5, 2, 0.9375, 1, 1.0625, -1.0625, -0.5, math.nan, math.inf)
         cases += [(tensor([[share * limit]], fmt), a, b) for share in shares]
         rows = tensor([[1], [64]]), tensor([[1]])  # Each element has a limit of its own.
-        cases += [(tensor([[1 + 4 * fmt.eps], [64]], fmt), *rows)]
-        cases += [(tensor([[1], [64 + 64 * fmt.eps]], fmt), *rows)]
+        cases += [(tensor([[1 + 4 * fmt.eps], [64.0]], fmt), *rows)]
+        cases += [(tensor([[1.0], [64 + 64 * fmt.eps]], fmt), *rows)]
         for share in (0.6, 1.5):  # Storing the result moves it by a quarter of the limit at most.
             x, y = rng.choice([-3, -1, 2, 5], (2, 2, 2))
             moved = x @ y + share * 2 * fmt.eps * (abs(x) @ abs(y)) * [[0, 1], [0, 0]]
