@@ -22,7 +22,7 @@ from floatlab.quantization import relative_error
 from floatlab.study.compressor import saved_compressor
 from floatlab.training.through_rounding import TARGET, trained
 from floatlab.views.chart import Points
-from lesson_kit import LessonTests
+from lesson_kit import LessonTests, assert_clear_of_the_edges, states_to_try
 
 NAME = "15_beyond_rounding"
 GPTQ, INT4 = "GPTQ, groups of 64", "int4, groups of 64"
@@ -51,7 +51,11 @@ def model():
 
 class TestBeyondRounding(LessonTests):
     name = NAME
-    keeps_marks_in_view = True
+
+    def test_marks_stay_in_view(self, lesson):
+        for explorer in lesson.explorers[:-1]:  # The last has a close-up.
+            for state in states_to_try(explorer):
+                assert_clear_of_the_edges(explorer.picture(state)[0])
 
     def test_the_opening_pair(self, lesson):
         points, earlier = recorded.points(), recorded.results()

@@ -47,17 +47,19 @@ class PortableAnswer(Answer):
 
 
 def program_of(functions: Mapping[str, tuple[str, Sequence[str]]]) -> str:
-    """A program that gives each key the function of that (name, cells), and has nothing else.
-
-    Comments are left out. The result is the same however the learner laid the code out.
-    """
+    """A program that gives each key the function of that (name, cells), and has nothing else."""
     cells: list[str] = []
     previous: Sequence[str] = ()
     for key, (name, own_cells) in functions.items():
         cells += [*(own_cells if own_cells != previous else ()), f"{key} = {name}"]
         previous = own_cells
     *statements, _ = source_behind("_all", [*cells, f"_all = [{', '.join(functions)}]"])
-    return ast.unparse(ast.parse("\n".join(statements)))
+    return _without_comments("\n".join(statements))
+
+
+@functools.lru_cache(maxsize=4)
+def _without_comments(source: str) -> str:
+    return ast.unparse(ast.parse(source))
 
 
 def load(program: str, name: str) -> Callable[..., Any]:

@@ -40,7 +40,7 @@ def two_weights() -> Explorer:
     return Explorer(
         "The nearest point is not always the best",
         draw_two_weights,
-        correlation=Slider("Correlation of the inputs", CORRELATIONS, 0.0),
+        correlation=Slider("Correlation", CORRELATIONS, 0.0),
         second=Slider("Second weight", [n / 100 for n in range(26, 35)], 0.33),
     )
 
@@ -56,8 +56,10 @@ def draw_two_weights(correlation: float, second: float) -> tuple[Chart, Markup]:
     passed_on = np.array([closest[0], round(second + correlation * (true[0] - closest[0]), 1)])
     near_error, passed_error = (pair_error(correlation, p - true) for p in (closest, passed_on))
     angles = np.linspace(0, 2 * np.pi, 181)
-    directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    ring = true + [near_error / pair_error(correlation, each) * each for each in directions]
+    # The ring's axes are the two diagonals: both weights change alike, or in opposite ways.
+    alike = np.outer(np.cos(angles), [1, 1]) / np.sqrt(2 + 2 * correlation)
+    opposite = np.outer(np.sin(angles), [1, -1]) / np.sqrt(2 - 2 * correlation)
+    ring = true + near_error * (alike + opposite)
     grid = np.meshgrid(np.arange(-3, 7) / 10, np.arange(7) / 10)
     marks = [
         Points(grid[0], grid[1], ".", 6, label="can be stored", style=GREY),
@@ -180,14 +182,14 @@ def draw_cache(kind: str, by_token: bool, bits: int) -> tuple[Chart, Markup]:
     sizes, errors = (np.sqrt(np.mean(each**2, axis=0)) for each in (head, stored - head))
     places = np.arange(len(sizes))
     marks: list[Mark] = [
-        Bars(places - 0.4, places + 0.4, 0.002, sizes, label="typical size", style=BLUE),
+        Bars(places - 0.4, places + 0.4, 0.001, sizes, label="typical size", style=BLUE),
         Points(places, errors, "o", 5, label="typical error", style=ORANGE),
     ]
     words = (
         f"The loudest input channel is {sizes.max() / np.median(sizes):.1f} times the size of the "
         f"median one. In all, the stored numbers are off by {relative_error(stored, head):.0%}."
     )
-    up = Axis("Root mean square over 64 tokens", 0.002, 30, 10)
+    up = Axis("Root mean square over 64 tokens", 0.001, 30, 10)
     alt = f"The size and the error of each input channel of one head. {words}"
     panel = Panel(Axis("Input channel", -2, len(sizes) + 1), up, marks)
     return Chart(panel, alt=alt, height=300), html.paragraph(words)

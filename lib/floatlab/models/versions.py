@@ -8,11 +8,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from floatlab.casting import Floats
+from floatlab.errors import InputError
 from floatlab.models import sample
 from floatlab.models.divergence import TokenScores, kl_divergence
 from floatlab.models.llama import BLAS_THREADS
 from floatlab.models.measures import surprises
-from floatlab.models.pretrained import Pretrained, load_or_explain
+from floatlab.models.pretrained import WINDOW, Pretrained, load_or_explain
 from floatlab.progress_bar import progress_bar
 
 
@@ -25,10 +26,15 @@ def load(source: str) -> Pretrained | None:
 
 
 class Examiner:
-    """Runs the original model on `texts` once, and then compares any version with it."""
+    """Runs the original model on `texts` once, and then compares any version with it.
+
+    Only the first `WINDOW` tokens of a text are used, since their logits take 100 MB.
+    """
 
     def __init__(self, model: Pretrained, texts: Sequence[str]) -> None:
-        self.texts = [model.encode(text) for text in texts]
+        self.texts = [model.encode(text)[:WINDOW] for text in texts]
+        if isinstance(texts, str) or min(map(len, self.texts), default=0) < 3:
+            raise InputError("give a list of texts, each of at least three tokens")
         self.logits = [model.network.logits(tokens[:-1]) for tokens in self.texts]
 
     def __call__(self, version: Pretrained) -> TokenScores:

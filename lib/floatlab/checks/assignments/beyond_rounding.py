@@ -475,7 +475,8 @@ def _gradient_at(stored: Floats, x: Floats, y: Floats) -> Floats:
 
 
 def _on_grid(w: Floats, step: float, top: int) -> Floats:
-    return np.round(w / step).clip(-top, top) * step
+    stored: Floats = np.round(w / step).clip(-top, top) * step
+    return stored
 
 
 def _straight_through(w: Floats, x: Floats, y: Floats, step: float, top: int) -> Floats:
@@ -621,8 +622,8 @@ COMPRESSOR = CompressorProject(
     reference=nearest,  # What the scores are measured against.
     hints=[
         "Tier 1. `w.reshape(-1, 64)` has one group in each row. Divide each group's largest "
-        "magnitude by 7, and store that step with `.astype(np.float16)`. Add 7 to the codes, so "
-        "that your `pack_codes` can take them. Join the shape, the steps and the codes with `+`.",
+        "magnitude by 7, and store that step with `.astype(np.float16)`. Your `pack_codes` takes "
+        "`(codes + 7).astype(np.uint8).ravel()`. Join the shape, the steps and the codes with `+`.",
         "In `decompress`, the shape tells you how many steps follow, and so where the codes "
         "start. Slice `data`, and read each piece with `np.frombuffer` or your `unpack_codes`.",
         "Tier 2. Keep the format and `decompress` as they are. Only choose the codes better, with "

@@ -258,7 +258,7 @@ def _quantities(miss: Miss) -> dict[str, float]:
             found |= {f"{name}.{field}": getattr(value, field) for field in fields}
         elif isinstance(value, dict):
             found |= {f'{name}["{key}"]': item for key, item in value.items()}
-        elif isinstance(value, list | np.ndarray):
+        elif isinstance(value, list | np.ndarray | bytes):
             found |= {f"len({name})": len(value)}
         else:
             found[name] = value
