@@ -141,6 +141,7 @@ def test_a_bad_roster_changes_nothing(course, canvas, tmp_path, roster):
 
 def test_a_machine_that_cannot_isolate_changes_nothing(course, canvas, tmp_path, monkeypatch):
     monkeypatch.setattr("floatlab.classroom.course.course_source", lambda: HideTheLibrary())
+    monkeypatch.setenv("PATH", str(tmp_path))  # Nor is there a container to turn to.
     before = snapshot(course.root)
     with pytest.raises(OSError, match="cannot be isolated"):
         grade(course, {"101": answered(course)})

@@ -174,8 +174,9 @@ def test_an_override_is_a_row_of_its_own_and_outlasts_a_regrade(course, tmp_path
     }
 
 
-def test_it_is_read_as_a_spreadsheet_saves_it(course, tmp_path):
-    typed = {"ada": {"mark": "2,5", "comment": "Très bien; déjà vu"}, "di": {"mark": " 1 "}}
+def test_it_is_read_as_a_spreadsheet_saves_it(course, tmp_path, capsys):
+    comment = "Très bien; mais la précision dépend de la fraction, et ça reste à vérifier."
+    typed = {"ada": {"mark": "2,5", "comment": comment}, "di": {"mark": " 1 "}}
     table = filled(read(*sheets(course)), **typed)[::-1]
     table[0]["student"], table[-1]["answer"] = "9,87654E+16", "Two;\nlines"
     table = [{key.upper(): row[key] for key in sorted(row)} for row in table]
@@ -183,7 +184,7 @@ def test_it_is_read_as_a_spreadsheet_saves_it(course, tmp_path):
     path.write_bytes(b"Marks for week 1;;\r\n;;\r\n" + path.read_bytes() + b";;;;\r\n")
     assert floatlab(course, "marks", "01", path) == 0
     assert scores(course) == [24.5, None, None, 0, 23]
-    assert "Très bien; déjà vu" in feedback(course, "101")
+    assert comment in feedback(course, "101") and comment[:30] in capsys.readouterr().out
 
 
 def test_a_workbook_holds_text_and_comes_back(course):

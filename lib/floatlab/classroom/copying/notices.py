@@ -108,8 +108,9 @@ def _borrowed_ids(
         if owner not in (None, student):
             note = f"student_id {typed!r} is that of {names[owner]}"
             yield student, Notice(note, ("student_id",), other=owner)
-        elif others:
-            note = f"student_id {typed!r} is also used by {_listed(others, len(users[typed]) - 1)}"
+        elif others and owner is None:
+            listed = _listed([names[each] for each in others], len(users[typed]) - 1)
+            note = f"student_id {typed!r} is also used by {listed}"
             yield student, Notice(note, ("student_id",), other=others[0])
 
 

@@ -49,7 +49,7 @@ def code_shape(python: str) -> Shape:
 
 def _walk(tree: ast.Module, python: str) -> Iterator[tuple[str, Any]]:
     """Each node's kind and plain fields. It does not recurse, since a long sum is a deep tree."""
-    words = re.findall(r"\w+", python)
+    used = set(re.findall(r"\b\w+\b(?! *=[^=])", python))  # Every word that is not being set.
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     # Beside a function, the rest of a cell is mostly the student's own trials of it.
     waiting: list[tuple[str, Any]] = [("", node) for node in reversed(functions or tree.body)]
@@ -59,17 +59,17 @@ def _walk(tree: ast.Module, python: str) -> Iterator[tuple[str, Any]]:
             waiting += [("", "end"), *(("", item) for item in reversed(value))]
         elif not isinstance(value, ast.AST):
             yield field, value
-        elif not (isinstance(value, ast.stmt) and _is_idle(value, words)):
+        elif not (isinstance(value, ast.stmt) and _is_idle(value, used)):
             yield "node" if value._fields else "operator", type(value).__name__
             compared = (name for name in reversed(value._fields) if name not in NOT_COMPARED)
             waiting += [(name, getattr(value, name, None)) for name in compared]
 
 
-def _is_idle(statement: ast.stmt, words: list[str]) -> bool:
+def _is_idle(statement: ast.stmt, used: set[str]) -> bool:
     """A docstring, a `print`, an import, or setting a name that is never used."""
     match statement:
         case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
             return True
         case ast.Assign([ast.Name(name)]) if statement.col_offset:
-            return words.count(name) == 1
+            return name not in used
     return isinstance(statement, IDLE)
