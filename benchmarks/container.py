@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from grading import ENVIRONMENT, write_class
 from timing import Row
 
 from floatlab.classroom.container.engine import CHOICE, find_engine
@@ -19,6 +18,7 @@ from floatlab.classroom.container.image import Image
 from floatlab.classroom.course import Course
 from floatlab.classroom.new_course import create_course
 from floatlab.classroom.students_version import prepare
+from grading import ENVIRONMENT, write_class
 
 
 def rows(students: int = 100, rounds: int = 3) -> Iterator[Row]:
