@@ -7,7 +7,7 @@ import pytest
 
 from floatlab.memory import MIXES, from_config, kv_bytes, weight_bytes
 from floatlab.memory.settings import FAMILIES, WITH_A_TOWER
-from floatlab.models.headers import Entry, from_headers
+from floatlab.models.headers import Listed, from_headers
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 pytestmark = pytest.mark.slow
@@ -31,7 +31,7 @@ def saved_config(model):
 def from_its_headers(model, tensors=None):
     tensors = tensors or dict(model.named_parameters())
     dtypes = {torch.int64: "I64", torch.bfloat16: "BF16", torch.float32: "F32"}
-    entries = {n: Entry(dtypes[t.dtype], tuple(t.shape), t.nbytes) for n, t in tensors.items()}
+    entries = {n: Listed(dtypes[t.dtype], tuple(t.shape), t.nbytes) for n, t in tensors.items()}
     return from_headers(entries, saved_config(model), "model")
 
 

@@ -14,7 +14,7 @@ import floatlab as fl
 from floatlab.errors import InputError
 from floatlab.memory import AS_STORED, CONFIGS, DEVICES, Setup, from_config, kv_bytes, weight_bytes
 from floatlab.memory.configs import known_from_config
-from floatlab.models.headers import Entry, from_headers
+from floatlab.models.headers import Listed, from_headers
 from floatlab.models.lookup import Found, find_model
 from floatlab.views.size_data import size_data
 from floatlab.views.sizes import size_report
@@ -98,7 +98,7 @@ LAYOUTS = {
 
 
 def entries_of(tensors):
-    return {n: Entry(t, tuple(s), BYTES[t] * math.prod(s)) for n, (t, *s) in tensors.items()}
+    return {n: Listed(t, tuple(s), BYTES[t] * math.prod(s)) for n, (t, *s) in tensors.items()}
 
 
 def checkpoint(layout, skip=()):
@@ -198,7 +198,7 @@ def test_a_latent_cache_and_a_state_that_stays_in_fp32():
     mamba = known_from_config(
         CONFIG | {"model_type": "new", "state_size": 16, "conv_kernel": 4}, ""
     )
-    assert kv_bytes(mamba, 1) == kv_bytes(mamba, 10**6, fmt=fl.E4M3) == 2 * 8192 * 20 * 4
+    assert kv_bytes(mamba, 1) == kv_bytes(mamba, 10**6, fmt=fl.E4M3) == 2 * 14336 * (16 + 4) * 4
 
 
 @pytest.mark.parametrize(("kind", "cache"), [("llama", 2 * 2 * 16 * 2), ("new", None)])

@@ -110,7 +110,8 @@ def test_the_index_says_which_files_are_the_model(size, tmp_path):
     for name, count in {"a": 1000, "b": 200, "consolidated": 1200}.items():
         save_file({name: np.zeros(count, np.float16)}, tmp_path / f"{name}.safetensors")
     index(a="a.safetensors", b="b.safetensors")
-    assert "1,200 parameters" in size(".")
+    data = json.loads(size(".", "--json"))
+    assert (data["parameters"], data["rows"][0]["tokens_per_second"]) == (1200, None)
     index(a="a.safetensors", c="c.safetensors")
     assert "1 of its 2 safetensors files, and lacks c.safetensors" in size(".", status=1)
     index(a="a.safetensors", c="a.safetensors")

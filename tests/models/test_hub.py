@@ -41,7 +41,9 @@ def cut_short(home, name):
 
 
 @pytest.mark.slow
-def test_size_reads_only_headers_and_names_each_failure(tiny, tmp_path):
+def test_size_reads_only_headers_and_names_each_failure(tiny, tmp_path, monkeypatch):
+    (tmp_path / "runs" / "llama").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
     files = files_in(tiny)
     config, other = {"config.json": files["config.json"]}, {"config.json": b'{"model_type": "x"}'}
     index = json.dumps({"weight_map": {"a": "a.safetensors", "b": "b.safetensors"}}).encode()
@@ -60,6 +62,7 @@ def test_size_reads_only_headers_and_names_each_failure(tiny, tmp_path):
         "sam/gguf": ({}, "download one of its .gguf files", 1),
         "sam/gated": ((403, "GatedRepo"), "sam/gated is gated", 1),
         "sam/typo": ((404, "RepoNotFound"), "no public model of that name", 1),
+        "runs/lama": ((404, "RepoNotFound"), "Did you mean runs/llama?", 1),
         "sam/down": ((503, ""), "503 for sam/down, a fault on its side: try again", 1),
         "sam/busy": ((429, "", ("Retry-After", "17")), "try again in 17 seconds", 1),
         "sam/later": (shards | {"b.safetensors": (429, "")}, "too many requests", 1),

@@ -22,7 +22,7 @@ _KEEPS = {
 }
 _MAY_MATTER = re.compile(
     r"(^|_)(kv|swa|cla|lru|mem)(_|$)|^index|key_value|multi_query|window|compress"
-    r"|cross_attention|attention_layers|block_(types|configs)|(v|value|qk)_head_dim|global_head"
+    r"|cross_attention|attention_layers|attn_config|block_(types|configs)|(v|value|qk)_head_dim|global_head"
 )
 _UNDERSTOOD = re.compile(
     r"num_(global_)?key_value_heads|num_kv_heads|num_kv_shared_layers|multi_query|global_head_dim"
@@ -174,6 +174,8 @@ def _state_values(s: LanguageSettings) -> int:
     if not (state and kernel):
         raise InputError("floatlab does not know the size of this model's recurrent state")
     inner = _first(s, "mamba_d_ssm") or _first(s, "mamba_num_heads") * _first(s, "mamba_head_dim")
+    if s.has("state_size") and not s.has("n_groups"):  # the first Mamba
+        inner = _first(s, "intermediate_size")
     inner = inner or s.width * (_first(s, "mamba_expand", "expand") or 2)
     groups = _first(s, "mamba_n_groups", "n_groups")  # only Mamba-2 has them
     return (inner + 2 * groups * state) * kernel + inner * state

@@ -38,13 +38,13 @@ def known_from_config(config: Mapping[str, Any], name: str) -> Model:
 
 def cache_of(s: LanguageSettings, unknown: dict[str, str]) -> Attention | None:
     """The model's cache, or None, with the reason in `unknown` if it does have one."""
-    if writes(s):
-        with noting_unknown(unknown, "cache"):
-            if not s.values:
-                raise InputError("there is no config.json")
-            if not (s.architecture or s.has("vocab_size")):
-                raise InputError("the configuration does not say whether the model writes text")
-            return attention_of(s)
+    if not writes(s):
+        return None
+    if not (s.architecture or s.has("vocab_size")):
+        unknown["cache"] = unknown["speed"] = "no config.json says whether the model writes text"
+        return None
+    with noting_unknown(unknown, "cache"):
+        return attention_of(s)
     return None
 
 

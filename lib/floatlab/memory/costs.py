@@ -123,7 +123,7 @@ class Budget:
     setup: Setup
     weights: int
     kv_cache: int | None
-    read_per_step: float | None  # None where a model does not write, or its experts are unknown
+    read_per_step: float | None  # None for a model without a known speed
 
     @property
     def total(self) -> int:
@@ -159,7 +159,7 @@ def budget(model: Model, precision: Storage, setup: Setup) -> Budget:
     """The memory that `model` needs, and what one step of decoding reads."""
     cache = kv_bytes(model, setup.context, setup.batch, setup.kv_format)
     sizes = part_sizes(model, precision, setup.quantize_embeddings)
-    if not model.writes or "experts" in model.unknown:
+    if not model.has_known_speed:
         return Budget(setup, sum(sizes), cache, None)
     # A step reads whatever any token of the batch uses, such as the experts that it is sent to.
     shares = [1 - (1 - part.used) ** setup.batch for part in model.parts]

@@ -90,9 +90,9 @@ class Attention:
 class Model:
     """`attention` is None where the cache is unknown, as it is for a bare parameter count.
 
-    `unknown` says why, for any of "parameters", "cache", "experts" and "stored" that could not
-    be worked out. `stored_as` names the format of the checkpoint. A model that classifies or
-    embeds, and so has neither a cache nor a speed of writing, has `writes` false.
+    `unknown` says why, for any of "parameters", "cache", "experts", "speed" and "stored" that
+    could not be worked out. `stored_as` names the format of the checkpoint. A model that
+    classifies or embeds, and so has neither a cache nor a speed of writing, has `writes` false.
     """
 
     name: str
@@ -118,6 +118,10 @@ class Model:
     @property
     def has_experts(self) -> bool:
         return any(part.is_expert for part in self.parts)
+
+    @property
+    def has_known_speed(self) -> bool:
+        return self.writes and not self.unknown.keys() & {"experts", "speed"}
 
     @property
     def is_bare_count(self) -> bool:

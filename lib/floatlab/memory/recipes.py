@@ -55,9 +55,10 @@ def recipe_of(s: LanguageSettings) -> Recipe | None:
     unnamed = {"load_in_4bit": "bitsandbytes", "load_in_8bit": "bitsandbytes"}
     unnamed |= {"quant_algo": "modelopt"} | ({"bits": "mlx"} if s.whole.has("quantization") else {})
     method = q.text("quant_method", next((m for key, m in unnamed.items() if q.has(key)), ""))
-    if method.lower() not in _METHODS:
+    method = method.strip().lower()
+    if method not in _METHODS:
         raise InputError(f"floatlab does not know the quantization method {method!r:.40}")
-    return _METHODS[method.lower()](q)
+    return _METHODS[method](q)
 
 
 def _groups(q: Settings, default: int = 128) -> tuple[int, int]:

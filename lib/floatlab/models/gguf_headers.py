@@ -7,7 +7,7 @@ from typing import Any
 
 from floatlab.memory import Model
 from floatlab.memory.settings import Settings
-from floatlab.models.headers import Entry, from_headers
+from floatlab.models.headers import Listed, from_headers
 
 _TENSORS = {
     "token_embd": "embed_tokens",
@@ -43,7 +43,7 @@ _WITH_WINDOWS |= {"llama4": "llama4_text"}
 _UNKNOWN_CACHE = re.compile(r"^(ssm|shortconv|wkv|kda|decoder)|shared_kv|index|swa|window_pattern")
 
 
-def from_gguf(entries: Mapping[str, Entry], metadata: Mapping[str, Any], name: str) -> Model:
+def from_gguf(entries: Mapping[str, Listed], metadata: Mapping[str, Any], name: str) -> Model:
     kind = Settings(metadata).text("general.architecture")
     own = {k.removeprefix(f"{kind}."): v for k, v in metadata.items() if k.startswith(f"{kind}.")}
     config = {ours: own[key] for key, ours in _SETTINGS.items() if key in own}

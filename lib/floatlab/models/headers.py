@@ -46,7 +46,7 @@ _STORED_BY_COLUMN = ("gpt2", "openai-gpt", "imagegpt")  # their Conv1D has a row
 
 
 @dataclass(frozen=True)
-class Entry:
+class Listed:
     """One tensor, as a header lists it."""
 
     dtype: str
@@ -54,7 +54,7 @@ class Entry:
     nbytes: int
 
     @classmethod
-    def checked(cls, dtype: object, shape: Sequence[int], nbytes: int) -> "Entry":
+    def checked(cls, dtype: object, shape: Sequence[int], nbytes: int) -> "Listed":
         """A header from the hub comes without its data, so nothing else vouches for it."""
         is_whole = len(shape) <= 64 and all(
             type(n) is int and 0 <= n < 2**50 for n in (*shape, nbytes)
@@ -81,7 +81,7 @@ class Weight:
     nbytes: int
 
 
-def from_headers(entries: Mapping[str, Entry], config: Mapping[str, Any], name: str) -> Model:
+def from_headers(entries: Mapping[str, Listed], config: Mapping[str, Any], name: str) -> Model:
     """The weights come from `entries`. The cache and the use of experts come from `config`."""
     s, unknown = LanguageSettings(config), dict[str, str]()
     if max(map(len, entries), default=0) > MAX_NAME:
@@ -115,13 +115,13 @@ def _contradicts(parts: tuple[Part, ...], attention: Attention) -> bool:
     return bool(keys and rows) and all(shape[0] != rows for shape in keys)
 
 
-def _format(entries: Mapping[str, Entry], recipe: Recipe | None) -> str:
+def _format(entries: Mapping[str, Listed], recipe: Recipe | None) -> str:
     sizes = bytes_by_type(entries)
     main = [dtype for dtype, size in sizes.items() if size >= sum(sizes.values()) / 100]
     return str(recipe) if recipe else " + ".join(main[:4]) or "many types"
 
 
-def bytes_by_type(entries: Mapping[str, Entry]) -> dict[str, int]:
+def bytes_by_type(entries: Mapping[str, Listed]) -> dict[str, int]:
     """The bytes in each type, largest first."""
     totals: Counter[str] = Counter()
     for entry in entries.values():
@@ -130,10 +130,10 @@ def bytes_by_type(entries: Mapping[str, Entry]) -> dict[str, int]:
 
 
 def _weights_in(
-    entries: Mapping[str, Entry], recipe: Recipe | None, s: LanguageSettings
+    entries: Mapping[str, Listed], recipe: Recipe | None, s: LanguageSettings
 ) -> list[Weight]:
     """The parameters among the tensors. A packing that we cannot undo is an InputError."""
-    companions: dict[str, dict[str, Entry]] = defaultdict(dict)
+    companions: dict[str, dict[str, Listed]] = defaultdict(dict)
     modules = {_CODES.sub("", name) for name in entries}
     main = {}
     for name, entry in entries.items():
@@ -152,7 +152,7 @@ def _weights_in(
     return _loaded(weights, s)
 
 
-def _is_buffer(name: str, entry: Entry) -> bool:
+def _is_buffer(name: str, entry: Listed) -> bool:
     named = (
         _BUFFER.search(name)
         or is_mask(name, entry.shape)
@@ -163,7 +163,11 @@ def _is_buffer(name: str, entry: Entry) -> bool:
 
 
 def _real_shape(
-    name: str, codes: Entry, beside: Mapping[str, Entry], recipe: Recipe | None, s: LanguageSettings
+    name: str,
+    codes: Listed,
+    beside: Mapping[str, Listed],
+    recipe: Recipe | None,
+    s: LanguageSettings,
 ) -> tuple[int, ...]:
     """The shape of a matrix before its codes were packed into wider integers."""
     shape, bits = codes.shape, 8 * codes.nbytes

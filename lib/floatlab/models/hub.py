@@ -10,7 +10,7 @@ from huggingface_hub import errors
 
 from floatlab.errors import InputError
 from floatlab.memory.settings import MAX_CONFIG_BYTES, MAX_JSON_BYTES, read_json
-from floatlab.models.headers import Entry
+from floatlab.models.headers import Listed
 from floatlab.models.shards import INDEX, SINGLE, joined, read_index
 from floatlab.models.tensors import list_tensors
 
@@ -31,7 +31,7 @@ def config_file(repo: str) -> Path | None:
         raise _with_damage(error, [cached]) from None
 
 
-def headers(repo: str) -> dict[str, Entry]:
+def headers(repo: str) -> dict[str, Listed]:
     """The tensors in a model's safetensors files. Only the start of each file is fetched."""
     with _plain_errors(repo, "safetensors weights"):
         if _file_size(repo, SINGLE) is not None:
@@ -76,12 +76,12 @@ def downloaded(repo: str) -> Path | None:
     return path and path.parent
 
 
-def _header(repo: str, name: str) -> dict[str, Entry]:
+def _header(repo: str, name: str) -> dict[str, Listed]:
     with _plain_errors(repo, name):
         try:
             tensors = hub.parse_safetensors_file_metadata(repo, name, timeout=30).tensors
             return {
-                key: Entry.checked(t.dtype, t.shape, t.data_offsets[1] - t.data_offsets[0])
+                key: Listed.checked(t.dtype, t.shape, t.data_offsets[1] - t.data_offsets[0])
                 for key, t in tensors.items()
             }
         except (errors.SafetensorsParsingError, InputError, *_FROM_ODD_JSON):

@@ -14,13 +14,14 @@ from floatlab.memory import MODELS, Model, from_config, read_config
 from floatlab.memory.amounts import model_of_count, preset_named
 from floatlab.memory.configs import known_from_config
 from floatlab.models.gguf_headers import from_gguf
-from floatlab.models.headers import Entry, bytes_by_type, from_headers
+from floatlab.models.headers import Listed, bytes_by_type, from_headers
 from floatlab.models.shards import SHARD_NUMBER, index_of, joined, read_index
 from floatlab.models.shards import weight_files as weight_files
 from floatlab.models.tensors import Tensor, list_tensors
 
 _HUB_ID = re.compile(
-    r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]{0,95}/[\w.-]{1,96})(?:/tree/main)?/?"
+    r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]{0,95}/[\w.-]{1,96})"
+    r"(?:/tree/main|/blob/main/config\.json)?/?"
 )
 _OTHER_WEIGHTS = (".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".npy", ".npz")
 _CACHED = re.compile(r"models--([^/\\]+?)--([^/\\]+)[/\\]snapshots")
@@ -50,15 +51,15 @@ def find_model(text: str) -> Found:
     if model := preset_named(text, MODELS) or model_of_count(text):
         return Found(model)
     if is_there:
-        try:
-            return _on_disk(path, text)
-        except InputError as error:
-            raise InputError(f"the folder {text} has no config.json, and {error}") from None
+        return _without_a_config(path, text)
     if repo := hub_id(text):
         try:
             return _on_the_hub(repo)
         except OSError as error:  # models/lama looks like a hub id, and may be a mistyped path
-            raise type(error)(f"{error}.{_suggestion(text)}".removesuffix(".")) from None
+            advice = _suggestion(text)
+            if not advice:
+                raise
+            raise type(error)(f"{error}.{advice}") from None
     raise InputError(
         f"there is no file, folder or preset called {text!r:.200}.{_suggestion(text)} The presets "
         f"are {', '.join(MODELS)}. A count such as 7B or 30B-A3B also works, and so does a hub id "
@@ -141,10 +142,18 @@ def _on_disk(path: Path, text: str) -> Found:
     return _from_files(text, find_config(path), lambda: _entries(find_tensors(path)))
 
 
+def _without_a_config(folder: Path, text: str) -> Found:
+    try:
+        return _on_disk(folder, text)
+    except InputError as error:
+        cause = str(error).removeprefix(f"{folder} ")
+        raise InputError(f"the folder {text} has no config.json, and {cause}") from None
+
+
 def _on_the_hub(repo: str) -> Found:
     from floatlab.models import hub
 
-    def read() -> Mapping[str, Entry]:
+    def read() -> Mapping[str, Listed]:
         try:
             return hub.headers(repo)
         except OSError:
@@ -157,12 +166,12 @@ def _on_the_hub(repo: str) -> Found:
     return _from_files(repo, read_config(file) if file else {}, read)
 
 
-def _entries(tensors: Mapping[str, Tensor]) -> dict[str, Entry]:
-    return {name: Entry.checked(t.dtype, t.shape, t.nbytes) for name, t in tensors.items()}
+def _entries(tensors: Mapping[str, Tensor]) -> dict[str, Listed]:
+    return {name: Listed.checked(t.dtype, t.shape, t.nbytes) for name, t in tensors.items()}
 
 
 def _from_files(
-    name: str, config: dict[str, Any], read: Callable[[], Mapping[str, Entry]]
+    name: str, config: dict[str, Any], read: Callable[[], Mapping[str, Listed]]
 ) -> Found:
     """The headers have the last word. Where they cannot be read, the configuration may do."""
     try:
@@ -199,6 +208,6 @@ def _suggestion(text: str) -> str:
         missing = next((p for p in [*reversed(path.parents), path] if not p.exists()), path)
         names += [entry.name for entry in missing.parent.iterdir()]
         by_case = {name.lower(): name for name in names}
-        for near in get_close_matches(missing.name.lower(), by_case, n=1, cutoff=0.75):
+        for near in get_close_matches(missing.name.lower(), by_case, n=1, cutoff=0.65):
             return f" Did you mean {missing.parent / by_case[near] / path.relative_to(missing)}?"
     return ""

@@ -53,7 +53,7 @@ def _on_speed(model: Model, setup: Setup) -> Iterator[str]:
             yield "With so few KV heads, tensor parallelism copies the cache and needs more."
     if not model.writes:
         yield "Activations grow with the batch, and only the headroom allows for them."
-    if not model.writes or "experts" in model.unknown:
+    if not model.has_known_speed:
         return
     if model.attention:
         yield f"Max batch is the most sequences of {setup.context:,} tokens that fit."

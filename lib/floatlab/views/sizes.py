@@ -107,7 +107,7 @@ def _stored(found: Found) -> str:
         total = sum(found.stored.values())
         text = f"{model.stored_as}: {total:,} bytes of tensors"
         extra = total - sum(part.stored for part in model.parts)
-        return f"{text}, of which {extra:,} are not parameters" if extra else text
+        return f"{text}, of which {extra:,} are buffers or unused" if extra else text
     unread = found.unread and f"The files were not used: {found.unread}"
     if model.stored_as:
         return f"{model.stored_as}, by its quantization_config. {unread}"
