@@ -1,6 +1,7 @@
 """The capstone: its tiers, and that nothing but the bytes reaches the decompressor."""
 
 import base64
+import re
 import sys
 
 import numpy as np
@@ -175,6 +176,7 @@ def test_a_fault_gets_the_same_report_everywhere(fault, graders, tmp_path, monke
     mistake, source = FAULTS[fault]
     found = at_home(source)
     assert [(verdict.passed, verdict.mistake) for verdict in found] == [(False, mistake)] * 3
+    assert mistake != "a file" or re.search(r"in the line: .*np\.", found[0].report)
     assert (found[0].measure is None) == (fault != "an offset")
     for grader in graders:
         verdicts, scores = graded(grader, source)

@@ -65,7 +65,8 @@ def _without_comments(source: str) -> str:
 def load(program: str, name: str) -> Callable[..., Any]:
     """The function `name`, from a new run of `program`. It cannot open a file."""
     _add_hook()
-    np.random.seed()  # Forked workers would otherwise draw the same "random" numbers.
+    # Forked workers would otherwise draw the same "random" numbers.
+    np.random.seed()  # noqa: NPY002
     linecache.cache[FILENAME] = (len(program), None, program.splitlines(True), FILENAME)
     namespace: dict[str, Any] = {"__name__": "__main__"}
 
@@ -73,15 +74,14 @@ def load(program: str, name: str) -> Callable[..., Any]:
         exec(compile(ast.Module([statement], []), FILENAME, "exec"), namespace)
 
     # As in a notebook, a statement that fails matters only if something needs what it would set.
-    outcomes = call_cases(_without_files(run), [(each,) for each in ast.parse(program).body])
-    refusals = [each for each in outcomes if each.error_type == FileRefused.__name__]
-
-    def missing(*arguments: object) -> None:
-        if refusals:
-            raise FileRefused(refusals[0].message.partition(": ")[2])
-        raise NameError(f"name {name!r} is not defined")
-
-    return missing if refusals or name not in namespace else _without_files(namespace[name])
+    statements, call = ast.parse(program).body, f"{name}(*given)"
+    outcomes = call_cases(_without_files(run), [(each,) for each in statements])
+    for statement, outcome in zip(statements, outcomes, strict=True):
+        if outcome.error_type == FileRefused.__name__:  # Fail there again, to show the line.
+            namespace["_refused"], call = functools.partial(run, statement), "_refused()"
+            break
+    # A report quotes only lines that share their globals with the function that was called.
+    return _without_files(eval(compile(f"lambda *given: {call}", "<call>", "eval"), namespace))
 
 
 def _without_files(function: Callable[..., Any]) -> Callable[..., Any]:
