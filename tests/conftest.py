@@ -15,6 +15,9 @@ put_on_path()  # nbgrader runs `alembic` by name
 
 # Lesson 15 then shows its recorded results. One of its tests checks those against the model.
 os.environ.setdefault("FLOATLAB_RECORDED", "1")
+# A test that falls back to a container by accident must reach no engine and no registry.
+os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
+os.environ["FLOATLAB_BASE_IMAGE"] = "NO SUCH IMAGE"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
