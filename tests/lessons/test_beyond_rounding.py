@@ -65,7 +65,7 @@ class TestBeyondRounding(LessonTests):
         lesson.says(f"at {better.nbytes / 1e6:.0f} MB", f"score {plain.perplexity:.0f}")
         lesson.says(f"the best, with {earlier['NF4'].perplexity:.0f}")
         assert plain.nbytes == better.nbytes < earlier["NF4"].nbytes
-        chart, words = draw_frontier(earlier | points, 117)
+        chart, words = draw_frontier(earlier | points, 114)
         assert f">{GPTQ}<" in words
         assert chart.panels[1].y.low < better.perplexity
 

@@ -219,7 +219,8 @@ def _raised(function: str, matrix: Matrix, outcome: Outcome) -> Fault:
     if outcome.error_type == "NotImplementedError":
         return Fault(None, f"{function} is not answered yet.")
     what = f"{function} failed on the {_described(matrix)}:\n"
-    what += textwrap.indent(outcome.error.replace(report.MISLEADING, ""), "    ")
+    error = outcome.error.replace(report.MISLEADING, "").replace(f"'_{function}'", repr(function))
+    what += textwrap.indent(error, "    ")
     if outcome.error_type in (FileRefused.__name__, "NameError"):
         is_file = outcome.error_type != "NameError"
         return Fault("a file" if is_file else "an unknown name", what, ON_THEIR_OWN)
