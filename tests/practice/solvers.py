@@ -17,6 +17,7 @@ from ml_dtypes import bfloat16, float4_e2m1fn, float8_e4m3fn, float8_e4m3fnuz
 import oracle
 from floatlab.formats import E4M3, FORMATS, FloatFormat
 from oracle import TWO
+from practice import solvers_beyond_rounding, solvers_clinic, solvers_pytorch
 
 half = np.float16
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -42,7 +43,8 @@ def _read(bold):
 
 def solve(name, text):
     marked = re.findall(r"\*\*(.+?)\*\*|`(.+?)`", text)
-    return globals()[name](*(code or _read(bold) for bold, code in marked))
+    solvers = vars(solvers_pytorch) | vars(solvers_clinic) | vars(solvers_beyond_rounding)
+    return (solvers | globals())[name](*(code or _read(bold) for bold, code in marked))
 
 
 def first(test, candidates):

@@ -20,6 +20,9 @@ LESSONS = {
     10: ("arithmetic", "Arithmetic"),
     11: ("block_formats", "Block formats"),
     12: ("real_model", "A real model"),
+    13: ("pytorch", "PyTorch"),
+    14: ("clinic", "A debugging clinic"),
+    15: ("beyond_rounding", "Beyond rounding"),
 }
 
 
