@@ -53,7 +53,9 @@ def shown_case(verdict):
     return pasted(call, verdict.exercise)
 
 
-def test_most_first_tries_are_diagnosed():
+@pytest.mark.slow
+def test_most_first_tries_are_diagnosed(monkeypatch):
+    monkeypatch.setattr(local, "SECONDS", 1)  # Some of them loop for ever.
     tries = [each for path in TUNING for each in run_tries(path)]
     assert [each.label for each in tries if not each.report.startswith("✗")] == []
     assert sum(bool(each.diagnosis) for each in tries) >= 0.9 * len(tries) >= 135
