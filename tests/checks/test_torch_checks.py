@@ -15,11 +15,15 @@ pytest.importorskip("torch")
 CELLS = code_cells(notebook("solutions", "13_pytorch"))
 SOLUTIONS = {cell.grade_id: cell.source for cell in CELLS}
 
+CLIP = "nn.utils.clip_grad_norm_(model.parameters(), max_norm)"
 UPDATE = {
     "no autocast": ("float16)", "float16, enabled=False)"),
     "clipping before unscaling": ("scaler.unscale_(optimizer)", ""),
     "autocast to BF16": (", dtype=torch.float16", ""),
-    "clipping each element": ("grad_norm_", "grad_value_"),
+    "each weight clipped by itself": (
+        CLIP,
+        "[nn.utils.clip_grad_norm_(p, max_norm) for p in model.parameters()]",
+    ),
     "never clipped": ("parameters(), max_norm", "parameters(), 1e30"),
     "stepping on overflow": ("scaler.step(optimizer)", "optimizer.step()"),
     "the gradients never cleared": ("optimizer.zero_grad()", ""),
@@ -28,6 +32,7 @@ UPDATE = {
 LEFT = {"hooks left on the model": ("handle.remove()", "pass")}
 LATE_NAME = {"one name for every hook": ("def hook_for(name)", "def hook_for(_)")}
 LATE_NAME["one name for every hook"] += ("    handles =", "    name = layers[-1][0]\n    handles =")
+INNER = {"the inner layers never hooked": ("_modules()", "_children()")}
 BAD, PEAK = "not torch.isfinite(output).all()", "output.abs().max().item()"
 
 # For each mistake, what to replace in the worked solution and with what, in turn.
@@ -63,6 +68,7 @@ CHANGES = {
         "the short group made small": ("len(group)", "per_update"),
     },
     "first_bad_layer": LEFT
+    | INNER
     | LATE_NAME
     | {
         "NaN missed": (BAD, "output.isinf().any()"),
@@ -77,6 +83,7 @@ CHANGES = {
         ),
     },
     "output_peaks": LEFT
+    | INNER
     | LATE_NAME
     | {
         "max for amax": (".abs()", "", "name, 0", "name, -math.inf"),
@@ -153,6 +160,8 @@ def test_a_real_mistake_gets_its_name(name, mistake):
             "name, 0)); return peaks[name]",
             "a hook that returns something",
         ),
+        ("first_bad_layer", "bad.append(name)", "return name", "a hook that returns something"),
+        ("train_step", "grad_norm_", "grad_value_", "each weight clipped by itself"),
         ("output_peaks", "module, inputs, ", "", "a hook with other parameters"),
         ("within_rounding", ", b.double()", ", b", "a product of two dtypes"),
     ],
@@ -160,6 +169,10 @@ def test_a_real_mistake_gets_its_name(name, mistake):
 def test_other_slips_are_explained(name, old, new, diagnosis):
     verdict = first_failure(name, changed(name, (old, new))).verdict
     assert (verdict.attempted, verdict.mistake) == (True, diagnosis), verdict.report
+
+
+def test_the_word_none_is_not_none():
+    first_failure("first_bad_layer", changed("first_bad_layer", ("else None", 'else "None"')))
 
 
 @pytest.mark.parametrize("name", CHANGES)

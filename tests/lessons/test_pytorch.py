@@ -36,6 +36,7 @@ class TestPyTorch(LessonTests):
     def test_dtypes(self, lesson):
         e4m3, e5m2, x = torch.float8_e4m3fn, torch.float8_e5m2, torch.tensor([300.0, 1e5])
         assert (x.to(e4m3).tolist(), x.to(e5m2).tolist()) == ([288, 448], [320, math.inf])
+        lesson.says("288 in E4M3, and 320 in E5M2")
         lesson.says(f"ends at {torch.finfo(e4m3).max:g}, and E5M2 at {torch.finfo(e5m2).max:g}")
         info = torch.finfo(torch.float16)
         assert (info.tiny, info.min, info.eps) == (fl.FP16.smallest_normal, -65504, fl.FP16.eps)
@@ -86,7 +87,7 @@ class TestPyTorch(LessonTests):
 
     def test_hooks_and_surveys(self, lesson):
         explorer = lesson.explorers[1]
-        assert "is in down. The first NaN is in norm" in explorer.set(size=16).words
+        assert "is in “down”. The first NaN is in “norm”" in explorer.set(size=16).words
         assert "Every output is finite" in explorer.set(size=256, dtype="BF16").words
         assert not any(each._forward_hooks for each in lesson["loud"].modules())
         down = lesson["outputs"](torch.float32, 16)["down"]
@@ -105,6 +106,9 @@ class TestPyTorch(LessonTests):
         assert failing("buggy", 1e-3, 0.03) > 0.9 and failing("buggy", 1e-3, 10) == 0
         assert lesson["expected"].std() == pytest.approx(16, rel=0.1)
         lesson.says(f"gives our {2 * fl.FP16.eps * 16:.2f}", f"good to {fl.FP16.eps / 2:.2%}")
+        count = round(256 * failing("correct", 1e-3, 1e-5).item())
+        assert f"elements: {count} / 256" in lesson.printed
+        assert f"correct product fails, on {count} of" in lesson.explorers[2].words
         words = lesson.explorers[2].set(atol=0.03).words
         count = round(256 * failing("buggy", 1e-3, 0.03).item())
         assert f"correct product passes. The buggy product fails, on {count} of" in words
@@ -126,7 +130,7 @@ def test_the_examples_in_the_tasks():
     model, batch = names["TinyModel"]([1.0, 2.0]), (torch.eye(2), torch.tensor([[4.0], [-2.0]]))
     tools = torch.optim.SGD(model.parameters(), 0.125), torch.amp.GradScaler("cpu", 1024)
     assert names["train_step"](model, *tools, *batch, 1) == 12.5
-    assert model.weight[0].tolist() == pytest.approx([1.075, 1.9])
+    assert [each.item() for each in model.parameters()] == pytest.approx([1.075, 1.9])
     model = nn.Sequential(gain(2), gain(300), gain(0.5))
     assert names["first_bad_layer"](model, torch.tensor([1, 256]).half()) == "1"
     model = nn.Sequential(gain(-4), nn.ReLU(inplace=True))

@@ -11,11 +11,11 @@ def _torch():
 
 
 def autocast_dtype(*marked):
-    torch, (*_, narrow, program) = _torch(), marked
+    torch, (*_, narrow, first, second, third) = _torch(), marked
     dtypes = {"FP16": torch.float16, "BF16": torch.bfloat16, "FP32": torch.float32}
     names = vars(torch.nn.functional) | {"x": torch.ones(2, 2), "w": torch.ones(2, 2)}
     with torch.autocast("cpu", dtypes[narrow.name]):
-        exec(program, names := names | {"linear": torch.nn.Linear(2, 2)})
+        exec(f"{first}; {second}; {third}", names := names | {"linear": torch.nn.Linear(2, 2)})
     return next(name for name, dtype in dtypes.items() if dtype == names["x"].dtype)
 
 

@@ -23,6 +23,8 @@ DTYPES = {
     E4M3: "torch.float8_e4m3fn",
     E5M2: "torch.float8_e5m2",
 }
+# A returned None is reported in words, so that a rightful one is not taken for a missing `return`.
+NOTHING = "nothing (None)"
 
 
 @dataclass(frozen=True, eq=False)

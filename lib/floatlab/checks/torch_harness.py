@@ -11,21 +11,26 @@ from typing import Any
 import torch
 from torch import nn
 
-from floatlab.checks.torch_cases import Source
+from floatlab.checks.torch_cases import NOTHING, Source
 
 Function = Callable[..., Any]
 
 
 class TinyModel(nn.Module):
-    """A linear layer with one output, FP32 weights and no bias. It notes its outputs' dtypes."""
+    """A linear layer with one output, FP32 weights and no bias. It notes its outputs' dtypes.
+
+    Each weight is a parameter of its own, so that it matters whether they are clipped together.
+    """
 
     def __init__(self, weights: Sequence[float]) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.tensor([weights], dtype=torch.float32))
+        self.weights = nn.ParameterList(torch.tensor([[float(each)]]) for each in weights)
         self.output_dtypes: list[str] = []
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs = nn.functional.linear(inputs, self.weight)
+        # Joined into one matrix, the weights would escape autocast's cache of FP16 copies.
+        columns = zip(inputs.split(1, dim=-1), self.weights, strict=True)
+        outputs = torch.stack([nn.functional.linear(*each) for each in columns]).sum(dim=0)
         self.output_dtypes.append(str(outputs.dtype))
         return outputs
 
@@ -88,18 +93,24 @@ def hooked(answer: Function, *case: Any) -> Any:
     if returned is None and not runs:
         return None  # It has not been written yet.
     left = sum(len(each._forward_hooks) + len(each._backward_hooks) for each in model.modules())
-    # As a word, so that a report does not take a rightful None for a missing `return`.
-    return {"returned": "None" if returned is None else returned, "hooks left": left}
+    return {"returned": NOTHING if returned is None else returned, "hooks left": left}
+
+
+def _rounded(value: Any) -> Any:
+    """To the places that the reference gives, so that equal losses look equal in a report."""
+    if isinstance(value, torch.Tensor) and value.numel() == 1:
+        value = value.item()
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def trained(answer: Function, *case: Any, calls: int = 1) -> Any:
     model, optimizer, scaler, *rest = _build(case)
-    returned = [answer(model, optimizer, scaler, *rest) for _ in range(calls)]
+    returned = [_rounded(answer(model, optimizer, scaler, *rest)) for _ in range(calls)]
     if returned[0] is None and not model.output_dtypes:
         return None  # It has not been written yet.
     return {
         "returned": returned if calls > 1 else returned[0],
-        "weights": [round(weight, 4) for weight in model.weight[0].tolist()],
+        "weights": [_rounded(weight) for weight in model.weights],
         "scale": scaler.get_scale(),
         "passes": len(model.output_dtypes),
         "dtype": " and ".join(sorted(set(model.output_dtypes))),

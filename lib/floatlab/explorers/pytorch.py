@@ -48,14 +48,15 @@ def zeros_by_layer(gradients: Measure, dtype: Any, exponent: int) -> tuple[Chart
     zeros = np.array([100 * np.mean(array == 0) for array in arrays])
     bad = np.array([100 * np.mean(~np.isfinite(array)) for array in arrays])
     layers = np.arange(1, len(arrays) + 1)
+    left, right = layers - 0.3, layers + 0.3
     numbered = tuple((float(layer), str(layer)) for layer in layers)
     panel = Panel(
         Axis("layer (1 is next to the input)", 0.4, len(layers) + 0.6, ticks=numbered),
         Axis("share of its weights' gradients (%)", -4, 104),
         [
-            Bars(layers - 0.38, layers, 0, zeros, label="exactly zero", style=BLUE),
-            Bars(layers, layers + 0.38, 0, bad, label="infinite or NaN", style=RED),
-            Points(layers - 0.19, zeros, "o", 4, style=BLUE),  # so that 0% is seen too
+            Bars(left, right, 0, zeros, label="exactly zero", style=BLUE),
+            Bars(left, right, zeros, zeros + bad, label="infinite or NaN", style=RED),
+            Points(layers, zeros, "o", 4, style=BLUE),  # so that 0% is seen too
         ],
     )
     kinds = " and ".join(sorted({str(tensor.dtype) for tensor in tensors}))
@@ -99,8 +100,8 @@ def peaks_on_the_way(outputs: Measure, dtype: Any, size: int) -> tuple[Chart, Ma
     )
     words = f"Every output is finite. The largest is {np.max(peaks):,.0f}."
     if (bad := infinite | nan).any():
-        first_nan = f" The first NaN is in {list(tensors)[nan.argmax()]}." if nan.any() else ""
-        words = f"The first bad output is in {list(tensors)[bad.argmax()]}.{first_nan}"
+        first_nan = f" The first NaN is in “{list(tensors)[nan.argmax()]}”." if nan.any() else ""
+        words = f"The first bad output is in “{list(tensors)[bad.argmax()]}”.{first_nan}"
     alt = f"The largest output of each layer, against FP16's limit. {words}"
     return Chart(panel, alt=alt), html.paragraph(words)
 

@@ -20,6 +20,7 @@ from floatlab.checks.shortcuts import Rules
 from floatlab.checks.torch_cases import (
     CLAMP,
     DTYPES,
+    NOTHING,
     RELU,
     Source,
     TrainingModel,
@@ -183,8 +184,9 @@ UPDATE_FAULTS = {
     'dtype=torch.float16):`. An autocast for "cuda" does nothing to a model on the CPU.',
     "autocast to BF16": "The model ran in BF16, which is autocast's default on a CPU. Give it "
     "`dtype=torch.float16`.",
-    "clipping each element": "That cuts each element by itself, which turns the gradient. "
-    "`nn.utils.clip_grad_norm_` shrinks all of it by one factor.",
+    "each weight clipped by itself": "That changes the gradient's direction. Call "
+    "`nn.utils.clip_grad_norm_` once, on all of `model.parameters()`, and it shrinks every "
+    "weight's gradient by the same factor.",
     "clipping before unscaling": "The gradients still carry the scale when you clip them, so "
     "they end up far too small. Call `scaler.unscale_(optimizer)` first.",
     "never clipped": "The update uses the gradient at its full length. Call "
@@ -206,7 +208,7 @@ def _update(run: TrainingModel, max_norm: float, fault: str) -> bool:
     if fault == "clipping before unscaling":
         run.clip(max_norm)
     overflowed = run.unscale()
-    if fault == "clipping each element":
+    if fault == "each weight clipped by itself":
         run.gradient = run.gradient.clip(-max_norm, max_norm)
     elif fault != "never clipped":
         run.clip(max_norm)
@@ -327,7 +329,8 @@ def _epoch_cases(rng: np.random.Generator) -> Cases:
     overflow = [case([a, spike], 2, 1.0), case([spike, a, b, c], 2, 100.0)]
     overflow += [case([a, b, c, spike, b], 1, 1.0), case([spike, spike, a, spike, b, c], 2, 100.0)]
     overflow += [case([a, b, c, a, spike, b, b, a], 2, 100.0), case([a, b, c, a], 2, 1.0)]
-    overflow += [case([[1000, 1, 0], a], 1, 1.0, 1)]  # Only the first weight's gradient overflows.
+    # Only one weight's gradient overflows.
+    overflow += [case([row, a], 1, 1.0, 1) for row in ([1000, 1, 0], [1, 1000, 0])]
     short = [case([a], 2, 100.0), case([a, b, c], 2, 100.0), case([a, b, c, b, a], 3, 100.0, 1)]
     short += [case([a, b, spike], 2, 1.0), case([spike, b, c], 2, 1.0), case([a, b, c], 2, 1.0)]
     return {
@@ -471,15 +474,23 @@ LATE_NAME = {
     "holds the last name. Make each hook in a function of its own, or give it `name=name` as a "
     "last parameter."
 }
+INNER_LAYERS = {
+    "the inner layers never hooked": "The layers inside a container have no hooks. "
+    "`named_children` stops at the first level: use `named_modules`."
+}
+
+
+def _watched(model: Source, x: Source, fault: str) -> list[tuple[str, Floats]]:
+    """The names and outputs that an answer's hooks see, in order."""
+    seen = outputs(model, x, fault in READ_TOO_LATE)
+    if fault in LATE_NAME:
+        return [(max(dict(seen)), values) for _, values in seen]
+    return [(name, values) for name, values in seen if not (fault in INNER_LAYERS and "." in name)]
 
 
 def _hooked(model: Source, returned: Any, fault: str) -> Seen:
     left = len(dict(model.value)) if fault in HOOKS_LEFT else 0
-    return {"returned": "None" if returned is None else returned, "hooks left": left}
-
-
-def _last_name(model: Source) -> str:
-    return str(max(name for name, _ in model.value))
+    return {"returned": NOTHING if returned is None else returned, "hooks left": left}
 
 
 def first_bad_layer(model: Source, x: Source, *, fault: str = "") -> Seen:
@@ -490,11 +501,9 @@ def first_bad_layer(model: Source, x: Source, *, fault: str = "") -> Seen:
         "every value has to be bad": lambda values: not np.isfinite(values).any(),
     }
     is_bad = tests.get(fault, tests[""])
-    bad = [name for name, values in outputs(model, x, fault in READ_TOO_LATE) if is_bad(values)]
+    bad = [name for name, values in _watched(model, x, fault) if is_bad(values)]
     if fault == "only one level down":
         bad = [name.partition(".")[0] for name in bad]
-    if fault in LATE_NAME:
-        bad = [_last_name(model) for _ in bad]
     bad = {"the last bad layer": bad[::-1], "the order of the names": sorted(bad)}.get(fault, bad)
     return _hooked(model, bad[0] if bad else None, fault)
 
@@ -535,6 +544,7 @@ FIRST_BAD_LAYER = Exercise(
             "the order of the names": "`named_modules` gives the order in which the layers were "
             "made, and a model may run them in another. Go by the order in which the hooks fire.",
         }
+        | INNER_LAYERS
         | READ_TOO_LATE
         | LATE_NAME
         | HOOKS_LEFT,
@@ -550,8 +560,7 @@ FIRST_BAD_LAYER = Exercise(
 
 def output_peaks(model: Source, x: Source, *, fault: str = "") -> Seen:
     peaks: dict[str, float] = {}
-    for name, values in outputs(model, x, fault in READ_TOO_LATE):
-        name = _last_name(model) if fault in LATE_NAME else name
+    for name, values in _watched(model, x, fault):
         peak = float((values if fault == "max for amax" else np.abs(values)).max())
         earlier = -math.inf if fault == "only the last run" else peaks.get(name, -math.inf)
         peaks[name] = max(earlier, peak)
@@ -584,6 +593,7 @@ OUTPUT_PEAKS = Exercise(
             "only the last run": "A layer that runs twice fires its hook twice, and the second "
             "peak replaces the first. Keep the larger: `max(peak, peaks.get(name, 0))`.",
         }
+        | INNER_LAYERS
         | READ_TOO_LATE
         | LATE_NAME
         | HOOKS_LEFT,

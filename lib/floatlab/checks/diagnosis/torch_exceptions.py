@@ -43,7 +43,8 @@ TORCH_EXPLANATIONS = [
         "This function wants the weights, and not the model. Give it `model.parameters()`.",
     ),
     (
-        r"must be Tensor, not|'(float|bool)' object has no attribute '(abs|float)'",
+        r"must be Tensor, not|'(float|bool)' object has no attribute '(abs|float)'"
+        r"|only integer tensors of a single element",
         "a hook that returns something",
         "Something here needs a tensor, and got a plain value. If it is the model, a hook has "
         "returned that value, which replaced the layer's output. A hook should return nothing.",

@@ -11,23 +11,25 @@ from floatlab.checks.practice.paper import listed, num, term
 from floatlab.checks.practice.problem import Problem, WrongAnswer
 from floatlab.formats import BF16
 
-STAGES = ("linear(x)", "x @ w", "relu(x)", "sigmoid(x)", "x + w", "x * w", "mse_loss(x, w)")
+PRODUCTS = ("linear(x)", "x @ w")
+STAGES = (*PRODUCTS, "relu(x)", "sigmoid(x)", "x + w", "x * w", "mse_loss(x, w)")
 
 
 def _after_stage(stage: str, given: str, narrow: str) -> tuple[str, str]:
     """The dtype of a stage's result, and the reason."""
-    if stage in ("linear(x)", "x @ w"):
+    if stage in PRODUCTS:
         return narrow, "is a matrix product, so autocast casts down"
     if stage.startswith("mse_loss"):
         return "FP32", "is a loss, so autocast casts up"
     if stage.endswith("w"):
-        return "FP32", "is on neither list, and `w` is as wide as can be"
+        return "FP32", "is on neither list, so it takes the wider of its inputs' dtypes"
     return given, "is on neither list, so it keeps its input's dtype"
 
 
 def autocast_dtype(draw: Draw) -> Problem:
     narrow = draw.choice(["FP16", "BF16"])
-    stages = [draw.choice(STAGES[:-1]), draw.choice(STAGES[:-1])]
+    stages = [draw.choice(STAGES[:-1])]
+    stages.insert(draw.integer(0, 1), draw.choice(PRODUCTS))  # Without one, nothing is narrow.
     stages.append(draw.choice([*STAGES, *STAGES[2:4]]))
     now, working = "FP32", []
     for stage in stages:
@@ -35,8 +37,8 @@ def autocast_dtype(draw: Draw) -> Problem:
         working.append(f"`{stage}` {why}: {now}.")
     return Problem(
         text=f"`x`, `w` and the weights of `linear` are FP32. Under **{narrow}** autocast on a "
-        f"CPU, we run `{'; '.join(f'x = {stage}' for stage in stages)}`. What is the dtype of the "
-        "result?",
+        f"CPU, we run {', then '.join(f'`x = {stage}`' for stage in stages)}. What is the dtype of "
+        "the result?",
         answer=ChoiceKey(now, ("FP16", "BF16", "FP32")),
         mistakes=[
             WrongAnswer(
