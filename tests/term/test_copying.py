@@ -93,6 +93,13 @@ def test_one_answer_that_many_share_is_the_obvious_one_but_a_whole_notebook_is_n
     assert len(noticed(assignment, {str(n): answers for n in range(30)})) == 30
 
 
+def test_a_loop_that_the_task_all_but_dictates_is_not_enough():
+    assignment, (one, other) = load("13_pytorch"), other_answers("13_pytorch")
+    for source in (one["train_epoch"], disguised(worked(assignment)["train_epoch"])):
+        same = {"train_epoch": source}
+        assert noticed(assignment, {"ada": one | same, "bo": other | same}) == {}
+
+
 def test_the_instructor_sees_both_sides_and_no_student_or_score_does(course, tmp_path):
     def own(student_id, answers):
         made = blank(course).set("student_id", f"student_id = {student_id!r}")

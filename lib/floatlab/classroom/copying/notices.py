@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from floatlab.checks.personal import normalise_id
+from floatlab.classroom.copying.shape import WRITTEN
 from floatlab.classroom.copying.traces import COMMENTS, MARKERS, REFERENCE, SOLUTION, Traces
 from floatlab.classroom.names import name_and_id
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 
 # Sizes are counts of syntax nodes. A line of code has about ten.
 USUAL_SIZE = 15  # Of every answer, this much is put down to chance.
-ENOUGH = 75  # What the matching answers must have beyond that, in all.
+# Beyond that, the matching answers must make up a third of the student's code, since a task can
+# all but dictate one long answer. That share is held between these two sizes.
+LEAST_EVIDENCE, MOST_EVIDENCE = 75, 200
 MOST_IN_A_GROUP = 10  # An answer that more students share is the obvious one, or the lesson's.
 MOST_NAMED = 5
 
@@ -53,7 +56,7 @@ def _like_published(traces: Traces) -> Iterator[Notice]:
         return _longest_first(traces, [n for n, trace in traces.items() if {*signs} & {*trace[2:]}])
 
     matching = having(SOLUTION, REFERENCE)
-    is_enough = sum(_weight(traces[name][1]) for name in matching) >= ENOUGH
+    is_enough = sum(_weight(traces[name][1]) for name in matching) >= _enough(traces)
     if answers := having(MARKERS):
         yield Notice(f"the worked solution's markers are in {_listed(answers)}", answers, SOLUTION)
     elif answers := having(COMMENTS):
@@ -86,7 +89,8 @@ def _like_each_other(traces: Mapping[str, Traces]) -> dict[str, list[str]]:
             for student in students:
                 others = (each for each in students[:MOST_IN_A_GROUP] if each != student)
                 weights[student].update(dict.fromkeys(others, weight))
-    found = {s: [o for o, w in each.most_common() if w >= ENOUGH] for s, each in weights.items()}
+    enough = {student: _enough(traces[student]) for student in weights}
+    found = {s: [o for o, w in each.most_common() if w >= enough[s]] for s, each in weights.items()}
     return {student: others for student, others in found.items() if others}
 
 
@@ -112,6 +116,11 @@ def _borrowed_ids(
             listed = _listed([names[each] for each in others], len(users[typed]) - 1)
             note = f"student_id {typed!r} is also used by {listed}"
             yield student, Notice(note, ("student_id",), other=others[0])
+
+
+def _enough(traces: Traces) -> float:
+    code = sum(_weight(size) for key, size, *_ in traces.values() if not key.startswith(WRITTEN))
+    return min(max(LEAST_EVIDENCE, code / 3), MOST_EVIDENCE)
 
 
 def _weight(size: int) -> int:

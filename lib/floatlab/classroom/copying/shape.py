@@ -14,7 +14,8 @@ IDLE = (ast.Pass, ast.Import, ast.ImportFrom, ast.Assert)
 NAME_FIELDS = ("id", "name", "arg")
 NOT_COMPARED = ("ctx", "annotation", "returns", "type_comment", "kind", "type_params")
 KEPT_NAMES = frozenset(vars(builtins))
-SIZE_OF_A_WORD = 2  # A word of prose is about as much of a choice as two nodes of code.
+SIZE_OF_A_WORD = 3  # A word of prose is about as much of a choice as three nodes of code.
+WRITTEN = "text "  # The start of a written answer's key.
 
 
 class Shape(NamedTuple):
@@ -26,7 +27,7 @@ class Shape(NamedTuple):
 
 def text_shape(text: str) -> Shape:
     words = re.findall(r"\w+", text.casefold())
-    return Shape(digest(" ".join(words).encode())[:12], SIZE_OF_A_WORD * len(words))
+    return Shape(WRITTEN + digest(" ".join(words).encode())[:12], SIZE_OF_A_WORD * len(words))
 
 
 @lru_cache(maxsize=256)
