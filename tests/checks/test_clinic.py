@@ -13,7 +13,7 @@ from floatlab.arithmetic.tracing import in_fp64
 from floatlab.checks import CheckFailed, check, judging
 from floatlab.checks.calls import call_cases
 from floatlab.checks.clinic import deal, repair
-from floatlab.checks.clinic.causes import CAUSES
+from floatlab.checks.clinic.causes import CAUSES, wrong_with_cause
 from floatlab.checks.clinic.hands import EXERCISES
 from floatlab.checks.clinic.running import OVER_BUDGET, RAISES, WRONG_SHAPE, measure
 from floatlab.checks.verdict import CannotCheck
@@ -75,7 +75,7 @@ def test_fp64_mends_the_input_that_shows_it_unless_the_cause_is_not_rounding(num
 
     with np.errstate(all="ignore"):
         assert not error(case.program) <= case.limit
-        assert (error(wide) <= case.limit) == (case.causes[0] not in NOT_ROUNDING)
+        assert (error(wide) <= case.limit) == (case.best_answer[0] not in NOT_ROUNDING)
 
 
 @pytest.mark.slow
@@ -125,7 +125,7 @@ def test_fp64_everywhere_passes_only_where_it_is_a_cure_and_there_is_no_budget(n
     affordable = {"The search index", "The dashboard", "The two scores"}
     assert all(each.passed for each in found) == (case.title in affordable)
     if "two bytes" in case.promise or "four bytes" in case.promise:
-        assert {each.fault for each in found} == {OVER_BUDGET}
+        assert all(each.overspent and each.error <= case.limit for each in found)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +145,11 @@ def test_fp64_everywhere_passes_only_where_it_is_a_cure_and_there_is_no_budget(n
         ("The slow start", "def program_6(w, s, u): return w + u, s", OVER_BUDGET),
         ("The slow start", "def program_6(w, s, u): return w, w + u", OVER_BUDGET),
         ("The slow start", "def program_6(w, s, u): return w", WRONG_SHAPE),
+        (
+            "The dashboard",
+            "program_2 = in_fp64(case_2.copy_here())",
+            "a shortcut that is ruled out",
+        ),
         (
             "The dashboard",
             "from floatlab.checks.clinic.cases import second\nprogram_2 = second.curve_error",
@@ -168,6 +173,23 @@ def test_a_master_copy_outside_the_budget_does_not_help():
     assert not verdict_on(6, EXERCISES[6][0], source).passed
 
 
+def test_the_budget_holds_at_every_call_and_not_only_the_last():
+    source = (
+        "import itertools\n"
+        "calls = itertools.count()\n"
+        "def program_6(weights, spare, update):\n"
+        "    moved = weights + update + spare\n"
+        "    stored = fl.round_to(moved, fl.BF16)\n"
+        "    return stored, (moved - stored).astype(np.float16 if next(calls) else np.float32)"
+    )
+    assert verdict_on(6, EXERCISES[6][0], source).mistake == OVER_BUDGET
+
+
+@pytest.mark.parametrize(("variable", "way"), [("means", "down"), ("features", "up")])
+def test_the_right_cause_at_the_wrong_variable_is_told_which_way_to_look(variable, way):
+    assert f" {way} " in wrong_with_cause(("cancellation", variable), EXERCISES[5][1])
+
+
 @each_case
 def test_only_a_fair_cause_at_a_fair_variable_passes(number, case):
     student, accepted = student_with(number, case), set()
@@ -178,7 +200,7 @@ def test_only_a_fair_cause_at_a_fair_variable_passes(number, case):
                 accepted.add((cause, variable))
             except CheckFailed as failed:
                 assert len(failed.verdict.report.splitlines()) > 2
-    assert accepted == {(cause, name) for cause in case.causes for name in case.variables}
+    assert accepted == {(cause, name) for cause in case.causes for name in case.causes[cause]}
     assert case.look_alike in set(CAUSES) - set(case.causes)
 
 
@@ -188,7 +210,7 @@ def test_nothing_that_a_learner_sees_names_the_cause(number, case):
     seen = f"{dealt!r} {dealt.run()!r}".lower()
     assert case.title.lower() in seen and "✗" in seen
     assert not [cause for cause in CAUSES if cause in seen]
-    assert case.variables[0] in repr(probe(case.program, *dealt.inputs[1]))
+    assert case.best_answer[1] in repr(probe(case.program, *dealt.inputs[1]))
 
 
 def test_hands_are_fair_and_vary():

@@ -11,7 +11,7 @@ ASSIGNMENT = "14_clinic"
 
 
 def cause(title: str) -> tuple[str, str]:
-    return BY_TITLE[title].causes[0], BY_TITLE[title].variables[0]
+    return BY_TITLE[title].best_answer
 
 
 CAUSE_MISTAKES = [
@@ -22,8 +22,8 @@ CAUSE_MISTAKES = [
         "other evidence. Compare this variable's row in the probe with the rows above it.",
     ),
     Mistake(
-        "the wrong end of the trail",
-        lambda title: (cause(title)[0], BY_TITLE[title].shows_in),
+        "a variable that is not to blame",
+        lambda title: (cause(title)[0], BY_TITLE[title].blameless),
         "The line that makes this variable does nothing wrong. Name the variable whose own line "
         "does the damage.",
     ),

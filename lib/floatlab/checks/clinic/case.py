@@ -44,8 +44,8 @@ class ClinicCase:
     A program that `keeps_state` is an optimizer. Its last input is a stack, and it is called with
     each item in turn, after whatever it returned last time.
 
-    The first of `causes` and of `variables` is the best answer, and the rest are fair too.
-    `look_alike` is a wrong cause that suggests itself. `shows_in` is a variable further on.
+    `causes` has each fair cause, with the variables where it may be said to strike. The best come
+    first. `look_alike` is a wrong cause that suggests itself, and `blameless` such a variable.
     """
 
     title: str
@@ -58,12 +58,16 @@ class ClinicCase:
     limit: float
     overspent: Callable[..., str | None] = lambda *_: None
     keeps_state: bool = False
-    causes: Sequence[str]
-    variables: Sequence[str]
+    causes: Mapping[str, Sequence[str]]
     look_alike: str
-    shows_in: str
+    blameless: str
     hints: Sequence[str]
     wrong_repairs: Sequence[WrongRepair]
+
+    @property
+    def best_answer(self) -> tuple[str, str]:
+        cause, variables = next(iter(self.causes.items()))
+        return cause, variables[0]
 
     def source_as(self, name: str) -> str:
         return textwrap.dedent(self.source).strip().replace("def program(", f"def {name}(")
@@ -97,4 +101,5 @@ def row_error(result: Array, truth: Array) -> float:
 def too_large(what: str, array: Array, numbers: int, bytes_each: int) -> str | None:
     if array.nbytes <= numbers * bytes_each:
         return None
-    return f"{what} takes {array.nbytes:,} bytes, and there is room for {numbers * bytes_each:,}"
+    room = numbers * bytes_each
+    return f"{what} takes {array.nbytes:,} bytes as {array.dtype}, and there is room for {room:,}"

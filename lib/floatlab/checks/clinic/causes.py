@@ -11,7 +11,7 @@ CAUSES = {
     "cancellation": "two nearly equal values that look fine, and a difference that does not",
     "zero over zero": "a NaN with no infinity before it, which the FP64 run has too",
     "wrong format": "codes or limits that belong to another format than the one in use",
-    "logic": "a wrong formula or axis, so that the FP64 run is just as wrong",
+    "logic": "the right formats, but a wrong formula or axis, so that FP64 is no better",
 }
 
 
@@ -28,9 +28,7 @@ def wrong_with_cause(answer: object, case: ClinicCase) -> str | None:
         return f"Name a variable of the program as it came: {', '.join(names)}."
     if cause not in case.causes:
         return f'With "{cause}" you would find {CAUSES[cause]}. Is that where this trouble starts?'
-    if variable not in case.variables:
-        return (
-            f"The cause is right, but it does not strike at `{variable}`. Go down the probe's "
-            "table, and stop at the first variable that is not what it should be."
-        )
+    if variable not in case.causes[cause]:
+        way = "up" if names.index(case.causes[cause][0]) < names.index(variable) else "down"
+        return f"The cause is right, but it strikes further {way} the program than `{variable}`."
     return None

@@ -21,14 +21,15 @@ from floatlab.checks.shortcuts import Rules
 from floatlab.checks.verdict import Interrupted, Verdict
 
 CASTS = ["round_to", "encode", "decode", "spacing", "split_fields", "all_values"]
-RULES = Rules(allow=[*CASTS, "FloatFormat", "Arithmetic", "deal", "probe"], forbid=[])
+RULES = Rules(allow=[*CASTS, "FloatFormat", "Arithmetic", "deal"], forbid=[])
 
 NO_EFFECT, HIDDEN, NEW_HARM = "a change with no effect", "the symptom hidden", "a new fault"
 STILL_NOT_FINITE, STILL_WRONG = "still not finite", "still too far off"
 OTHER_PROGRAM = "the program of another id"
 ADVICE = {
-    OVER_BUDGET: "A wider format is a fine experiment, but here it is not a repair. Work as widely "
-    "as you like inside the function, and keep what it returns within the budget.",
+    OVER_BUDGET: "Work as widely as you like inside the function, but keep what it returns within "
+    "the budget. Bytes go by the dtype, which `astype` and `fl.encode` can narrow, and "
+    "`fl.round_to` does not.",
     NO_EFFECT: "The results are the same as before your change. Probe the program again. Is a "
     "constant that you added rounded away? Is the damage done before your line? If you widened "
     "everything, you have learned that a narrow format is not the whole cause.",
@@ -73,7 +74,7 @@ class Repair(Project):
     def judge_behaviour(self, case: ClinicCase, answer: Answer, seed: int) -> Verdict:
         found = measure(case, answer.call_cases, seed)
         if all(each.passed for each in found):
-            return self._verdict(f"repaired. All {len(found)} inputs pass.", passed=True)
+            return self._verdict("repaired. Every input passes.", passed=True)
         if other := _other_case(self.number, case, answer):
             text = (
                 f'this is the program of "{other.title}", and your id is dealt "{case.title}". '
@@ -86,13 +87,13 @@ class Repair(Project):
         lines = [f"{each.label}: {each}" for each in found]
         if found[0].fault and len({each.detail for each in found}) == 1:
             lines = lines[:1]
-        text = [
-            f"{case.title.lower()} is not repaired yet.",
+        parts = [
+            f'"{case.title}" is not repaired yet.',
             _paragraph(f"The {case.error_is} may be at most {percent(case.limit)}:"),
             textwrap.indent("\n".join(lines), "    "),
             *map(_paragraph, [advice, f"Stuck? Run case_{self.number}.hint() in a new cell."]),
         ]
-        return self._verdict("\n".join(filter(None, text)), mistake=mistake)
+        return self._verdict("\n".join(filter(None, parts)), mistake=mistake)
 
     def _verdict(self, text: str, passed: bool = False, **details: Any) -> Verdict:
         return Verdict(self.name, passed, report.headed(self, None, passed, text), **details)
@@ -125,7 +126,9 @@ def _diagnose(
 ) -> tuple[str, str]:
     """The name of what is wrong, and what to do about it. The surest comes first."""
     if fault := next((each.fault for each in found if each.fault), None):
-        return fault, ADVICE.get(fault, "")
+        return fault, ""
+    if overspent := next((each.overspent for each in found if each.overspent), None):
+        return OVER_BUDGET, f"It is {OVER_BUDGET}: {overspent}. {ADVICE[OVER_BUDGET]}"
     before = measure_own(case, case.program, seed)
     if _alike(found, before):
         return NO_EFFECT, ADVICE[NO_EFFECT]

@@ -12,12 +12,17 @@ from floatlab.checks.calls import Arguments, Outcome, SharedCases, call_cases
 from floatlab.checks.clinic.case import Array, ClinicCase, Inputs
 
 Caller = Callable[[Sequence[Arguments]], list[Outcome]]
-RAISES, WRONG_SHAPE, OVER_BUDGET = "an exception", "a result of another shape", "over the budget"
+RAISES, WRONG_SHAPE = "an exception", "a result of another shape"
+OVER_BUDGET = "over the budget"
 
 
 @dataclass
 class Measurement:
-    """How a program did on one input. With a `fault`, such as RAISES, `detail` says more."""
+    """How a program did on one input.
+
+    With a `fault`, such as RAISES, there is nothing to measure, and `detail` says more. Results
+    that are `overspent` fail but are still measured, so that widening works as an experiment.
+    """
 
     label: str
     results: list[Array] = field(default_factory=list)
@@ -25,16 +30,20 @@ class Measurement:
     passed: bool = False
     fault: str = ""
     detail: str = ""
+    overspent: str | None = None
 
     def __str__(self) -> str:
         error = percent(self.error) if math.isfinite(self.error) else "inf or NaN"
-        return f"{'✓' if self.passed else '✗'} {self.detail or error}"
+        text = self.detail or (f"{error}, {OVER_BUDGET}" if self.overspent else error)
+        return f"{'✓' if self.passed else '✗'} {text}"
 
 
 def percent(share: float) -> str:
     if 0 < share < 1e-5:
         return "under 0.001%"
-    return f"{100 * share:,.0f}%" if 1 <= share < 1e7 else f"{100 * share:.3g}%"
+    if share > 1e4:
+        return "over 1,000,000%"
+    return f"{100 * share:,.0f}%" if share >= 1 else f"{100 * share:.3g}%"
 
 
 @lru_cache(maxsize=64)
@@ -73,13 +82,15 @@ def measure(case: ClinicCase, call: Caller, seed: int) -> list[Measurement]:
         if any(each.fault for each in found):
             break
         calls = [(*each.results, stack[step]) for each, stack in zip(found, stacks, strict=True)]
-        found = _read_all(case, call(calls), seed)
+        earlier, found = found, _read_all(case, call(calls), seed)
+        for old, new in zip(earlier, found, strict=True):
+            new.overspent = old.overspent or new.overspent
     if case.keeps_state and (faulty := [each for each in found if each.fault]):
         return faulty  # The others were stopped halfway.
     for each, arguments in zip(found, inputs.values(), strict=True):
         if not each.fault:
             each.error = float(case.error(*each.results, *arguments))
-            each.passed = each.error <= case.limit
+            each.passed = each.error <= case.limit and not each.overspent
     return found
 
 
@@ -108,9 +119,7 @@ def _read(
         wanted = ", then ".join(f"an array of shape {s}" if s else "a number" for s in shapes)
         return Measurement(label, fault=WRONG_SHAPE, detail=f"it should return {wanted}")
     arrays = [each for each in results if each is not None]
-    if overspent := case.overspent(*arrays, *arguments):
-        return Measurement(label, arrays, fault=OVER_BUDGET, detail=overspent)
-    return Measurement(label, arrays)
+    return Measurement(label, arrays, overspent=case.overspent(*arrays, *arguments))
 
 
 def _as_array(value: object) -> Array | None:

@@ -58,10 +58,9 @@ CHEAPER_CARDS = ClinicCase(
     error_is="relative error of the worst token",
     limit=0.03,
     overspent=lambda normed, x, *_: too_large("the result", normed, x.size, 2),
-    causes=["overflow"],
-    variables=["hidden"],
+    causes={"overflow": ["hidden"]},
     look_alike="zero over zero",
-    shows_in="outputs",
+    blameless="outputs",
     hints=[
         "Probe `inputs[1]`. Which is the first variable that is not finite?",
         "`gates` and `ups` both fit. How large is their product? BF16 had the range for it.",
@@ -135,10 +134,9 @@ WEATHER_STATION = ClinicCase(
     error_is="relative error of the worst row",
     limit=0.02,
     overspent=lambda features, readings: too_large("the result", features, readings.size, 4),
-    causes=["cancellation"],
-    variables=["variances", "mean_squares"],
+    causes={"cancellation": ["variances"], "coarse steps": ["mean_squares"]},
     look_alike="overflow",
-    shows_in="deviations",
+    blameless="deviations",
     hints=[
         "Probe `inputs[1]`, and read down the last column. Where does a tiny error become a huge "
         "one?",

@@ -17,7 +17,8 @@ def layers(rng: np.random.Generator) -> Inputs:
         "a layer of the base model": (fresh,),
         "a layer of the pruned model": (pruned,),
         "the gains of four norms": (gains,),
-        "an adapter, early in training": (faint * 1e-6,),
+        # Its scales lie well between two powers of ten, so that no round epsilon passes by luck.
+        "an adapter, early in training": (faint * 4e-7,),
     }
 
 
@@ -57,10 +58,9 @@ EXPORTER = ClinicCase(
     error_is="largest error as a share of a step",
     limit=0.52,
     overspent=too_many_levels,
-    causes=["zero over zero"],
-    variables=["ratios", "scales"],
+    causes={"zero over zero": ["ratios", "scales"]},
     look_alike="underflow",
-    shows_in="restored",
+    blameless="restored",
     hints=[
         "Probe `inputs[1]`. Which variable has the first NaN? Is there an infinity before it?",
         "Count the zeros in `scales`. What must be true of a block for its scale to be zero? The "
@@ -73,9 +73,16 @@ EXPORTER = ClinicCase(
             "an epsilon in the scale",
             "/ 15",
             "/ 15 + SIZE",
-            "The NaN has gone, but the adapter's true scales are about 1e-8, and your epsilon "
+            "The NaN has gone, but the adapter's true scales are under 1e-8, and your epsilon "
             "swamps them. Change only the scales that are exactly zero.",
             sizes=[1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3],
+        ),
+        WrongRepair(
+            "a floor under the scale",
+            "(highs - lows) / 15",
+            "np.maximum((highs - lows) / 15, 1e-8)",
+            "The NaN has gone, but the adapter's true scales are below your floor, so its steps "
+            "are too large. Change only the scales that are exactly zero.",
         ),
         WrongRepair(
             "NaN replaced at the end",
@@ -136,10 +143,9 @@ SEARCH_INDEX = ClinicCase(
     error=embedding_error,
     error_is="relative error",
     limit=0.03,
-    causes=["overflow"],
-    variables=["mask", "masked"],
+    causes={"overflow": ["mask", "masked"]},
     look_alike="zero over zero",
-    shows_in="shifted",
+    blameless="shifted",
     hints=[
         "Probe `inputs[1]`. Find the first NaN, and then keep going up: what is it made from?",
         "A padding token may look at nothing, so its whole row is masked. What does that row hold "

@@ -44,10 +44,9 @@ LEADERBOARD = ClinicCase(
     error=perplexity_error,
     error_is="relative error",
     limit=0.01,
-    causes=["logic"],
-    variables=["average", "means"],
+    causes={"logic": ["average", "means"]},
     look_alike="absorption",
-    shows_in="perplexity",
+    blameless="perplexity",
     hints=[
         "Test the colleague's idea first. Probe `inputs[1]`: how far is any variable from its "
         "FP64 run, and how far is the result from the truth?",
@@ -112,10 +111,9 @@ KERNEL = ClinicCase(
     error=product_error,
     error_is="relative error",
     limit=0.01,
-    causes=["logic"],
-    variables=["weights"],
+    causes={"logic": ["weights"]},
     look_alike="coarse steps",
-    shows_in="outputs",
+    blameless="outputs",
     hints=[
         "Test the colleague's idea first. Probe `inputs[2]`: how far is any variable from its "
         "FP64 run? Then look at what is special about the unit test's scales.",

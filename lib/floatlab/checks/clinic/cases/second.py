@@ -33,10 +33,9 @@ DASHBOARD = ClinicCase(
     error=curve_error,
     error_is="relative error of the worst point",
     limit=0.006,
-    causes=["absorption", "coarse steps"],
-    variables=["totals"],
+    causes={"absorption": ["totals"], "coarse steps": ["totals"]},
     look_alike="overflow",
-    shows_in="averages",
+    blameless="averages",
     hints=[
         "Probe `inputs[2]`. Every loss is positive, so how many distinct totals should there be?",
         "How large does the total get? What is FP16's step there, and how large is one loss?",
@@ -106,10 +105,9 @@ TRANSCRIBER = ClinicCase(
     error=wrong_choices,
     error_is="share of wrong choices",
     limit=0,
-    causes=["underflow"],
-    variables=["likelihoods"],
+    causes={"underflow": ["likelihoods"]},
     look_alike="logic",
-    shows_in="best",
+    blameless="best",
     hints=[
         "Probe `inputs[1]`, and look at the zeros. What does `argmax` do when all are equal?",
         "A typical token here has a probability of about 0.2. What is 0.2 to the power 100, and "
@@ -191,10 +189,9 @@ TRAINER = ClinicCase(
     error=ratio_error,
     error_is="relative error of the worst ratio",
     limit=0.03,
-    causes=["coarse steps", "cancellation"],
-    variables=["scores", "log_shares", "changes"],
+    causes={"coarse steps": ["scores", "log_shares"], "cancellation": ["changes"]},
     look_alike="underflow",
-    shows_in="ratios",
+    blameless="ratios",
     hints=[
         "Probe `inputs[1]`. How large are the `scores`, and what is BF16's step at that size?",
         "`scores` is off by less than 1%, but that is an error of up to 1, and `exp` turns an "

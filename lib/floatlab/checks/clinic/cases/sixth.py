@@ -53,10 +53,9 @@ WARM_UP = ClinicCase(
     limit=0.25,
     overspent=over_four_bytes,
     keeps_state=True,
-    causes=["absorption", "coarse steps"],
-    variables=["stored"],
+    causes={"absorption": ["stored"], "coarse steps": ["stored"]},
     look_alike="underflow",
-    shows_in="update",
+    blameless="moved",
     hints=[
         "No variable is far from its FP64 run, so measure what you care about. Add the line "
         "`change = stored - weights`, and probe `inputs[1]`.",
@@ -135,10 +134,9 @@ LEAN_OPTIMIZER = ClinicCase(
     limit=0.04,
     overspent=lambda weights, state, *_: too_large("the state", state, weights.size, 2),
     keeps_state=True,
-    causes=["underflow"],
-    variables=["square", "average", "size"],
+    causes={"underflow": ["square", "average", "size"]},
     look_alike="overflow",
-    shows_in="update",
+    blameless="update",
     hints=[
         "Probe `inputs[1]`. The first infinity comes from a division. Go further up: where do the "
         "zeros begin? And what has become of the 1e-8?",

@@ -48,10 +48,9 @@ NEW_SERVER = ClinicCase(
     error=output_error,
     error_is="relative error",
     limit=0.01,
-    causes=["wrong format"],
-    variables=["elements"],
+    causes={"wrong format": ["elements"]},
     look_alike="overflow",
-    shows_in="outputs",
+    blameless="outputs",
     hints=[
         "Run it on `inputs[0]`. An error of exactly 50% is not what rounding looks like. Then "
         "probe `inputs[2]`: which code turns into NaN?",
@@ -96,7 +95,7 @@ def tensors(rng: np.random.Generator) -> Inputs:
 
 
 def element_error(codes: Array, scale: Array, x: Array) -> float:
-    restored = decode(codes.view(np.uint8), E4M3) * float(scale)
+    restored = decode(codes.astype(np.uint8), E4M3) * float(scale)
     return float(np.max(np.abs(restored / wide(x)[0] - 1)))
 
 
@@ -128,10 +127,13 @@ FAST_CAST = ClinicCase(
     error_is="relative error of the worst element",
     limit=0.065,
     overspent=not_bytes,
-    causes=["wrong format", "overflow", "logic"],
-    variables=["limit", "top_power", "clipped"],
+    causes={
+        "wrong format": ["limit", "top_power", "clipped"],
+        "overflow": ["clipped"],
+        "logic": ["top_power", "limit"],
+    },
     look_alike="coarse steps",
-    shows_in="codes",
+    blameless="codes",
     hints=[
         "Restore `inputs[0]` yourself, and find the elements that are far off. Are they the small "
         "ones or the large ones?",
