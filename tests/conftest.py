@@ -27,6 +27,17 @@ def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=2, help="how many seeds to judge answers on")
 
 
+def pytest_collection_modifyitems(items):
+    """Forking gets slower as a process grows, so the tests that grade go first."""
+    first = ["test_random_terms.py", "web", "grading", "classroom", "term", "container", "stored"]
+
+    def turn(item):
+        found = (n for n, name in enumerate(first) if name in item.path.parts[-2:])
+        return next(found, len(first))
+
+    items.sort(key=turn)
+
+
 @pytest.fixture
 def seeds(request):
     return range(request.config.getoption("seeds"))

@@ -9,6 +9,7 @@ from class_kit import (
     NAME,
     Notebook,
     answered,
+    blank,
     give_points,
     grade,
     hand_in,
@@ -296,3 +297,9 @@ def test_a_notebook_put_in_submitted_by_hand_is_an_attempt(course, canvas):
     grade(course, canvas)
     assert scores(course)["101"] == 22
     assert len(list((course.root / "attempts" / NAME / "101").iterdir())) == 2
+
+
+def test_a_file_that_came_before_the_first_download_is_named_when_it_gives_way(course):
+    grade(course, {"101": answered(course).add("'Emailed.'")})
+    [result] = grade(course, {"kingada_101_9001_hw.ipynb": blank(course)}).values()
+    assert result.score == 0 and any("101.ipynb" in note for note in result.notes)

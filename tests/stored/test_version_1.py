@@ -112,7 +112,9 @@ def test_the_term_goes_on(root, frozen):
         outcome = run_grade(course, frozen / download, name)
         assert (outcome.changes, outcome.remarks) == ([], [])
         path = Path("grades", f"{name}.csv")
-        assert rows(root / path) == rows(frozen / "course" / path)
+        for now, then in zip(rows(root / path), rows(frozen / "course" / path), strict=True):
+            # Its students were made from the worked solution, which is now noted.
+            assert now.pop("notes").startswith(then.pop("notes")) and now == then
     assert "<em>why</em>" in feedback(course, "101")
     assert grade(course)["102"].marks[WRITTEN].comment == "Too short."
     assert (

@@ -25,6 +25,8 @@ from floatlab.classroom.compose.choosing import choose_pieces
 from floatlab.classroom.compose.notebook import composed_notebook
 from floatlab.classroom.compose.pieces import read_sources
 from floatlab.classroom.course import Course
+from floatlab.classroom.export import fill_sheet
+from floatlab.classroom.results import StudentResult
 from floatlab.classroom.students_version import prepare
 from floatlab.errors import InputError
 from floatlab.grading.code import read_code
@@ -141,6 +143,7 @@ REFUSED = [
     ["hw1", "1.2=-1"],
     ["hw1", "1.2=nan"],
     ["hw1", "1.2", "--data", "absent.csv"],
+    ["hw1", "--data", "1.2"],
     ["../hw1", "1.2"],
     ["split_code", "1.3"],
     ["01", "1.2"],
@@ -172,3 +175,26 @@ def test_composing_again_keeps_a_backup_and_a_failure_keeps_the_old_one(course):
     assert floatlab(course, "compose", "week_1", "1.3", "1.2", "--replace") == 0
     assert len(headings(Notebook(source_path(course, "week_1")))) == 2
     assert [path.read_bytes() for path in course.root.glob("backups/week_1-*/*")] == [first]
+
+
+def test_an_earlier_wording_of_a_question_is_not_the_students_answer(course):
+    assert floatlab(course, "compose", "hw1", "1.1", "1.11=3") == 0
+    class_ = {student: blank(course, "hw1") for student in ("ada", "bo", "cy")}
+    class_["cy"].cells[-2]["source"] += "\nMy answer, typed into the question."
+    class_["bo"].set("student_id", "student_id = 'ada'")
+    path = source_path(course, "hw1")
+    for word in ("coworker", "friend"):
+        path.write_text(re.sub("colleague|coworker", word, path.read_text("utf-8")), "utf-8")
+        blank(course, "hw1")
+    assert floatlab(course, "compose", "hw1", "1.11=3", "1.1", "--replace") == 0
+    results = grade(course, class_, "hw1")
+    assert [result.score for result in results.values()] == [0, 0, None]
+    assert [[each.other for each in r.copying] for r in results.values()] == [[], ["ada"], []]
+
+
+@pytest.mark.parametrize("title", ["HW 1", "Homework 01", "hw1"])
+def test_its_column_is_found_as_people_spell_it(tmp_path, title):
+    sheet = tmp_path / "grades.csv"
+    sheet.write_text(f"Student,ID,Section,HW 10 (6),{title} (7)\nAda,101,A,,\n")
+    results = [StudentResult("101", "Ada", "graded", 1, 2)]
+    assert fill_sheet(sheet, "canvas", results, "hw1").column == f"{title} (7)"

@@ -69,6 +69,7 @@ def test_canvas_says_only_late_so_the_days_come_from_the_sheet(course, tmp_path)
     sheet.write_text("student,question,mark\n102,days_late,1.5\n103,days late,3\n")
     assert floatlab(course, "marks", "01", sheet) == 0
     assert [r.score for r in grade(course, tmp_path / "download.zip").values()] == [22, 17.6, 19.8]
+    assert grade(course, {"102": answered(course, "bo").add("'Emailed.'")})["102"].score == 17.6
     again = {"bo_LATE_102_909_a.ipynb": answered(course, "bo").add("x = 1")}
     assert grade(course, zipped(tmp_path / "again.zip", again))["102"].score is None
 
@@ -100,6 +101,9 @@ def test_moodles_times_come_from_its_worksheet(course, tmp_path):
     assert grade(course, again)["7"].is_undated
     worksheet.write_text(WORKSHEET.replace("Freitag, 10.", "Samstag, 11."), encoding="utf-8")
     assert grade(course, roster=worksheet)["7"].score == 19.8
+    assert scores(with_settings(course, extensions="all = {'Bo Li' = 2}"))["8"] == 22
+    with pytest.raises(InputError, match="participant 8"):
+        scores(with_settings(course, extensions="all = {8 = 2}"))
 
 
 @pytest.mark.parametrize(
@@ -129,6 +133,9 @@ def test_a_time_is_read_only_where_its_month_is_clear(text, is_read):
         {"extensions": "01 = {ada = -1}"},
         {"extensions": "01 = {a.king = 1}"},
         {"extensions": "01 = {ada = 2020-01-12}"},
+        {"due": "01 = 2020-01-20", "extensions": "01 = {ada = 2020-01-02}"},
+        {"files": "01 = {ada = 2}"},
+        {"files": "timezone = 'UTC'"},
     ],
     ids=str,
 )

@@ -173,6 +173,17 @@ def test_an_override_is_a_row_of_its_own_and_outlasts_a_regrade(course, tmp_path
         "check_binary_number",
     }
 
+    # After new work the override is asked for again, and can be dropped.
+    assert (
+        grade(course, {"105": blank(course).set("binary_number", "binary_number = 5.375")})[
+            "105"
+        ].score
+        is None
+    )
+    table = filled(read(*sheets(course)), ed={"mark": "clear"})
+    assert floatlab(course, "marks", "01", "--force", save(tmp_path / "c.csv", table)) == 0
+    assert scores(course)[3] == 1
+
 
 def test_it_is_read_as_a_spreadsheet_saves_it(course, tmp_path, capsys):
     comment = "Très bien; mais la précision dépend de la fraction, et ça reste à vérifier."
@@ -192,6 +203,10 @@ def test_a_workbook_holds_text_and_comes_back(course):
     book = openpyxl.load_workbook(path)
     assert "f" not in {cell.data_type for row in book.active for cell in row}
     book.active["F2"], book.active["F3"] = 2.25, 3
+    book.active["F4"], book.active["F4"].number_format = 0.5, "0%"
+    book.save(path)
+    assert floatlab(course, "marks", "01", path) == 1
+    book.active["F4"] = None
     book.save(path)
     assert floatlab(course, "marks", "01", path) == 0
     assert scores(course)[:2] == [24.25, 25]

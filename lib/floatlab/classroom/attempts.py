@@ -87,3 +87,11 @@ def arrival(attempt: Attempt, attempts: Sequence[Attempt]) -> tuple[datetime | N
     # Only a site that numbers its files says "on time" by saying nothing.
     on_time = any(each.order and not each.late for each in same)
     return time, any(each.late for each in same) and not on_time
+
+
+def days_late(attempt: Attempt, attempts: Sequence[Attempt]) -> float | None:
+    """What the instructor has said of this file, or of the one that it came by hand to correct."""
+    for each in reversed(attempts[: attempts.index(attempt) + 1]):
+        if (each is attempt or not each.withdrawn) and (each.days_late is not None or each.site):
+            return each.days_late
+    return None

@@ -28,6 +28,10 @@ FORMAT_VERSION = 2
 SETTINGS = "floatlab.toml"
 NBGRADER_SETTINGS = "nbgrader_config.py"
 SECRET = "secret_seed.txt"
+HOW_TO_TYPE = """\
+  Each [heading] stands once, and each name once under it. A number has no % sign, a date is like
+  2030-01-31 23:59, and a name with a space, dot or @ goes in quotes. One assignment's extensions
+  share a line: hw1 = { 101 = 2, "Ada King" = 3 }"""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,9 @@ class Course:
         config.CourseDirectory.root = str(root)
         try:
             course = cls._from_settings(root, config, read_settings(root).unwrap())
-        except (InputError, TOMLKitError, UnicodeDecodeError) as error:
+        except TOMLKitError as error:
+            raise InputError(f"{root / SETTINGS}: {error}\n{HOW_TO_TYPE}") from error
+        except (InputError, UnicodeDecodeError) as error:
             raise InputError(f"{root / SETTINGS}: {error}") from error
         follow_sharing(root)
         return course
@@ -78,16 +84,17 @@ class Course:
     def _from_settings(cls, root: Path, config: Config, settings: dict[str, Any]) -> "Course":
         if (version := settings.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"this floatlab reads only up to `version = {FORMAT_VERSION}`")
+        for heading, table in settings.items():
+            for name in {"term", "timezone", "sandbox"} & {*table} if type(table) is dict else ():
+                raise InputError(f"{name} stands under [{heading}]; move it above all the headings")
         term, sandbox = str(settings.pop("term", "")), settings.pop("sandbox", True)
         if not isinstance(sandbox, bool):
             raise InputError("sandbox must be true or false, without quotes")
         limits = Limits.from_settings(settings.pop("limits", {}))
         course = cls(root, version, term, sandbox, limits, config)
         deadlines = take_deadlines(settings, course.find)
-        files = {
-            course.find(name): list(map(str, named if isinstance(named, list) else [named]))
-            for name, named in take_table(settings, "files").items()
-        }
+        listed = take_table(settings, "files")
+        files = {course.find(name): _file_names(name, named) for name, named in listed.items()}
         if settings:
             raise InputError(f"there is no setting called {next(iter(settings))}")
         return replace(course, deadlines=deadlines, files=files)
@@ -158,6 +165,16 @@ class Course:
             yield
         finally:
             self._lock.release()
+
+
+def _file_names(assignment: str, named: object) -> list[str]:
+    names = named if isinstance(named, list) else [named]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(
+            f"{assignment} stands under [files], but does not list files. "
+            "If it is a due date or an extension, move it under that heading"
+        )
+    return list(map(str, names))
 
 
 def read_settings(root: Path) -> tomlkit.TOMLDocument:

@@ -69,6 +69,8 @@ def take_deadlines(settings: dict[str, Any], find_assignment: Callable[[str], st
             extension = _extension(value, zone, f"the extension of {who} on {name}")
             if isinstance(extension, datetime) and assignment not in due:
                 raise InputError(f"{who}'s extension is a date, so {name} needs one under [due]")
+            if isinstance(extension, datetime) and extension < due[assignment]:
+                raise InputError(f"{who}'s extension on {name} ends before its due date")
             extensions.setdefault(assignment, {})[who] = extension
     return Deadlines(zone, policy, due, extensions)
 

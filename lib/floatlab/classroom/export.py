@@ -89,6 +89,7 @@ def _choose_column(sheet: GradeSheet, asked: str | None, assignment: str) -> Col
     topic = wanted if asked else re.sub(r"^ \d+ (?=.)", " ", wanted)
     for found in (
         [c for c in columns if wanted in (_words(c.heading), _words(c.title))],
+        [c for c in columns if _shortened(c.title) == _shortened(asked or assignment)],
         [c for c in columns if topic in _words(c.heading) and (asked or _fits(c, assignment))],
     ):
         if len(found) == 1:
@@ -108,6 +109,11 @@ def _fits(column: Column, assignment: str) -> bool:
         re.fullmatch(r"(hw|homework|lab|assignment|exercises?|floatlab|week|lesson)?\d*", word)
         for word in extra
     )
+
+
+def _shortened(title: str) -> str:
+    """The same for "hw1", "HW 01" and "Homework 1"."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", squash(title).replace("homework", "hw"))
 
 
 def _words(text: str) -> str:

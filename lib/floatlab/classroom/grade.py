@@ -156,7 +156,7 @@ def _store(
     grading = replace(
         basis,
         digest=attempt.digest,
-        typed_id=scores.typed_id,
+        typed_id=scores.typed_id or attempt.typed_id,  # A test fetches it only if it needs it.
         notes=scores.notes,
         mistakes=scores.mistakes,
         measures=scores.measures,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from floatlab.classroom.attempts import Attempt, arrival, by_student, newest
+from floatlab.classroom.attempts import Attempt, arrival, by_student, days_late, newest
 from floatlab.classroom.course import NBGRADER_SETTINGS, SETTINGS, Course
-from floatlab.classroom.deadlines import DAY, MOST_DAYS, Deadlines, Extension
+from floatlab.classroom.deadlines import DAY, EVERY_ASSIGNMENT, MOST_DAYS, Deadlines, Extension
 from floatlab.classroom.nbgrader.gradebook import Entry
 from floatlab.classroom.nbgrader.late import Policy, late_policy
 from floatlab.classroom.roster import Roster
@@ -58,8 +58,8 @@ class LateRules:
     def _without_extension(
         self, attempt: Attempt, attempts: Sequence[Attempt], entry: Entry
     ) -> Lateness:
-        if attempt.days_late is not None:
-            return Lateness(attempt.days_late * DAY, attempt.days_late * DAY)
+        if (days := days_late(attempt, attempts)) is not None:
+            return Lateness(days * DAY, days * DAY)
         time, is_flagged = arrival(attempt, attempts)
         due, seen = self.due or entry.due, attempt.first_seen
         if self.due:
@@ -81,7 +81,11 @@ class LateRules:
 
 
 def late_rules(
-    course: Course, assignment: str, full_marks: float, find_class: Callable[[], Roster]
+    course: Course,
+    assignment: str,
+    full_marks: float,
+    find_class: Callable[[], Roster],
+    is_on_moodle: bool,
 ) -> LateRules:
     deadlines, policy = course.deadlines, late_policy(course.config)
     if deadlines.policy and policy:
@@ -91,6 +95,12 @@ def late_rules(
         def policy(student: str, score: float, late_by: timedelta) -> float:
             return ours.penalty(score, full_marks, late_by)
 
+    for who in deadlines.extensions.get(EVERY_ASSIGNMENT, {}) if is_on_moodle else ():
+        if who.isdigit() and any(each.id == who for each in find_class().meant_by(who)):
+            raise InputError(
+                f"{SETTINGS}: Moodle's participant {who} is someone else in each assignment, so "
+                f"under `{EVERY_ASSIGNMENT}` give their name or email address"
+            )
     extensions: dict[str, Extension] = {}
     if granted := deadlines.extensions_for(assignment):
         class_ = find_class()

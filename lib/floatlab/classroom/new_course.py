@@ -1,5 +1,6 @@
 """Making a new course."""
 
+import re
 import secrets
 import shutil
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
+import tomlkit
 import tzlocal
 
 from floatlab.classroom.course import (
@@ -60,22 +62,20 @@ version = {version}
 {term_comment}
 term = "{term}"
 
-# The clock that due dates go by.
-timezone = "{zone}"
-
 # false runs students' code with no isolation, in Formgrader too. Only for work that you trust.
 sandbox = true
 
 [limits]
 {limits}
-
+"""
+TIMEZONE = '\n\n# The clock that due dates go by.\ntimezone = "{}"'
+LATE = """\
 # What lateness costs, as a percentage of full marks. Leave it at 0 if your site takes it off.
 [late]
 percent = 0
 percent_a_day = 0
 grace_minutes = 0
-
-{dates_and_files}"""
+"""
 DATES_AND_FILES = """\
 # For example: 01 = 2030-01-31 23:59
 [due]
@@ -145,6 +145,19 @@ def create_course(
     return course
 
 
+def with_term_settings(text: str) -> str:
+    """floatlab.toml with the settings for dates and files, where it lacks them."""
+    settings = tomlkit.parse(text)
+    if "timezone" not in settings:
+        zone = TIMEZONE.format(tzlocal.get_localzone_name() or "UTC")
+        text = re.sub(r"(?m)^ *version *=.*", lambda line: line[0] + zone, text, count=1)
+    if "late" not in settings:
+        text = f"{text.rstrip()}\n\n{LATE}"
+    if not settings.keys() & {"due", "extensions", "files"}:
+        text = f"{text.rstrip()}\n\n{DATES_AND_FILES}"
+    return text
+
+
 def _make_private_folder(root: Path) -> None:
     root.mkdir(parents=True, exist_ok=True)
     root.chmod(0o700)
@@ -160,15 +173,9 @@ def _write_files(root: Path, term: str, installed: Path, sources: dict[str, Path
     copy_notebooks(installed / "notebooks", root / "notebooks")
     for name, source in sources.items():
         copy_notebooks(source, root / "solutions" / name)
-    zone = tzlocal.get_localzone_name() or "UTC"
     limits = "\n".join(f"{name} = {value}" for name, value in asdict(Limits()).items())
     settings = SETTINGS_TEXT.format(
-        version=FORMAT_VERSION,
-        term_comment=TERM_COMMENT,
-        term=term,
-        zone=zone,
-        limits=limits,
-        dates_and_files=DATES_AND_FILES,
+        version=FORMAT_VERSION, term_comment=TERM_COMMENT, term=term, limits=limits
     )
     (root / NBGRADER_SETTINGS).write_text(f"{NBGRADER_CONFIG}\n{CONFIGURE}", encoding="utf-8")
-    (root / SETTINGS).write_text(settings, encoding="utf-8")
+    (root / SETTINGS).write_text(with_term_settings(settings), encoding="utf-8")

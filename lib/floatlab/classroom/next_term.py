@@ -14,7 +14,7 @@ from floatlab.classroom.course import (
     Course,
     read_settings,
 )
-from floatlab.classroom.new_course import DATES_AND_FILES, copy_notebooks
+from floatlab.classroom.new_course import DATES_AND_FILES, copy_notebooks, with_term_settings
 from floatlab.classroom.release import LESSON
 from floatlab.classroom.upgrade import upgrade_files
 from floatlab.errors import InputError
@@ -79,6 +79,6 @@ def _settings(last: Course, term: str, files: Mapping[str, list[str]]) -> str:
     text = tomlkit.dumps(settings).rstrip()
     # What is left of the comment above [due] would stand twice.
     text = text.removesuffix(DATES_AND_FILES.partition("\n")[0]).rstrip()
-    settings = tomlkit.parse(f"{text}\n\n{DATES_AND_FILES}")
+    settings = tomlkit.parse(with_term_settings(text))
     settings["files"].update(files)
     return tomlkit.dumps(settings)

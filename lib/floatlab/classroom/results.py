@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 
 from floatlab.classroom.attempts import Attempt, by_student, counted, newest
 from floatlab.classroom.copying.notices import Notice, find_notices
-from floatlab.classroom.course import Course
+from floatlab.classroom.course import SETTINGS, Course
 from floatlab.classroom.lateness import Lateness, LateRules, late_rules
 from floatlab.classroom.nbgrader.gradebook import CellScore, Entry
 from floatlab.classroom.records import Grading, Records
@@ -65,7 +66,9 @@ def read_results(course: Course, assignment: str) -> list[StudentResult]:
     roster, results = state.roster, []
     everyone = sorted({s for s, theirs in students.items() if newest(theirs)} | {*(roster or ())})
     names = {s: (roster or {}).get(s) or _name(s, students.get(s, [])) for s in everyone}
-    rules = late_rules(course, assignment, max_score, lambda: class_list(names, state.logins))
+    is_on_moodle = any(each.site == "moodle" for theirs in students.values() for each in theirs)
+    find_class = partial(class_list, names, state.logins)
+    rules = late_rules(course, assignment, max_score, find_class, is_on_moodle)
     for student, name in names.items():
         theirs, logins = students.get(student, []), tuple(state.logins.get(student, ()))
         site = next((attempt.site for attempt in theirs if attempt.site), "")
@@ -93,6 +96,24 @@ def class_of(results: Sequence[StudentResult]) -> Roster:
     return class_list(names, {result.student: result.logins for result in results})
 
 
+def lateness_remarks(course: Course, name: str, results: Sequence[StudentResult]) -> list[str]:
+    """Where floatlab.toml asks for something that could not be done."""
+    remarks = []
+    if granted := course.deadlines.extensions_for(name):
+        class_ = class_of(results)
+        remarks += [
+            f"{SETTINGS} has an extension for {who!r}, who is not in the class of {name}."
+            for who, _ in granted
+            if not class_.meant_by(who)
+        ]
+    if undated := sum(result.is_undated for result in results):
+        remarks.append(
+            f"Nothing says when {undated} of those for {name} came, so they count as on time. "
+            "Give Moodle's latest worksheet as --roster, or days_late in `floatlab marks`."
+        )
+    return remarks
+
+
 def _name(student: str, attempts: Sequence[Attempt]) -> str:
     return next((attempt.name for attempt in reversed(attempts) if attempt.name), student)
 
@@ -116,6 +137,8 @@ def _handed_in(
             f"a later file could not be read, so the earlier one counts ({latest.problem})"
         )
     notes += filter(None, [attempt.note])
+    if attempt.site and (emailed := _emailed_first(attempt, attempts)):
+        notes.append(f"{emailed.source} came before their first download, which now counts instead")
     if entry is None or grading.digest != attempt.digest or grading.failure:
         return replace(
             result, status="needs_marking", notes=(grading.failure or NOT_CURRENT, *notes)
@@ -162,6 +185,13 @@ def _left_to_do(marks: dict[str, CellScore], grading: Grading) -> list[str]:
     return [kind.format(", ".join(names)) for kind, names in kinds.items()]
 
 
+def _emailed_first(attempt: Attempt, attempts: Sequence[Attempt]) -> Attempt | None:
+    """A file that came by hand, where nothing shows whether it is older than the site's."""
+    earlier = attempts[: attempts.index(attempt)]
+    is_unclear = not any(each.site or each.digest == attempt.digest for each in earlier)
+    return counted(earlier) if is_unclear else None
+
+
 def _late_notes(lateness: Lateness) -> list[str]:
     if lateness.is_excused:
         return ["late, with an extension that is taken to cover it"]
@@ -173,5 +203,5 @@ def _late_notes(lateness: Lateness) -> list[str]:
 def _roughly(late_by: timedelta) -> str:
     minutes = math.ceil(late_by.total_seconds() / 60)
     days, hours = minutes // 1440, minutes // 60 % 24
-    parts = [(days, "d"), (hours, "h"), (0 if days else minutes % 60, "min")]
+    parts = [(days, "d"), (hours, "h"), (0 if days and hours else minutes % 60, "min")]
     return " ".join(f"{count} {unit}" for count, unit in parts if count)

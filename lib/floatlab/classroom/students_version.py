@@ -11,8 +11,10 @@ from floatlab.classroom.course import Course
 from floatlab.classroom.records import Records
 from floatlab.errors import InputError
 from floatlab.grading.assignment import Assignment
-from floatlab.grading.notebook import read_cells, term_of, with_term
+from floatlab.grading.notebook import fingerprint, read_cells, term_of, with_term
 from floatlab.storage import as_jupyter_saves, folder_digest, write_whole
+from floatlab.study.files import course_source
+from floatlab.study.update import first_release
 
 Check = Callable[[Assignment], None]
 
@@ -67,6 +69,8 @@ def _generate(course: Course, source: Path, check: Check) -> None:
     with draft_release(course, source) as (draft, cells):
         notebook = json.loads(draft.read_bytes())
         notebook["metadata"]["floatlab"] = {"limits": asdict(course.limits)}  # For `progress`.
+        if earlier := _earlier_texts(course, name, draft):
+            notebook["metadata"]["floatlab"]["earlier_texts"] = earlier
         for cell in notebook["cells"]:
             if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("grade"):
                 # With this tag, Run All carries on past a check that fails.
@@ -87,6 +91,20 @@ def _generate(course: Course, source: Path, check: Check) -> None:
                     cell.grade_id for cell in assignment.cells if cell.points is not None
                 ]
             records.put_state(state)
+
+
+def _earlier_texts(course: Course, name: str, draft: Path) -> list[str]:
+    """The text cells that a student may have from an earlier version, or from the public one."""
+    place = f"exercises/{name}/{draft.name}"
+    in_first_release = first_release().get(place, {}).get("cells", {})
+    texts = {each for known in in_first_release.values() for each in known}
+    for path in filter(Path.exists, [course.release / name / draft.name, course_source() / place]):
+        with contextlib.suppress(InputError):  # It is made again, whatever has become of it.
+            earlier = Assignment.load(path)
+            texts |= earlier.earlier_texts | {
+                fingerprint(c) for c in earlier.cells if not c.is_code
+            }
+    return sorted(texts - set(map(fingerprint, read_cells(draft.read_bytes()))))
 
 
 def _replace_files(new: Path, old: Path) -> None:

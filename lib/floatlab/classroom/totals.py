@@ -9,7 +9,7 @@ from floatlab.classroom.course import Course
 from floatlab.classroom.names import name_keys, squash
 from floatlab.classroom.pages.tables import points, to_csv
 from floatlab.classroom.records import Grading
-from floatlab.classroom.results import StudentResult, read_results
+from floatlab.classroom.results import StudentResult, lateness_remarks, read_results
 from floatlab.errors import InputError
 
 NAMESAKE = "another row has this name, and may be the same student (grade with a --roster)"
@@ -37,6 +37,7 @@ class TermRow:
 class Term:
     full_marks: dict[str, float]  # By assignment.
     rows: list[TermRow]
+    remarks: list[str]
 
     def as_csv(self) -> str:
         most, namesakes = sum(self.full_marks.values()), self.namesakes()
@@ -63,15 +64,18 @@ def read_term(course: Course, assignments: Sequence[str]) -> Term:
     """Of these assignments, or of all that have been graded."""
     full_marks: dict[str, float] = {}
     rows: list[TermRow] = []
+    remarks = []
     for name in assignments or course.assignments:
         if results := read_results(course, name):
             full_marks[name] = results[0].max_score
             _join(rows, name, results)
+            remarks += lateness_remarks(course, name, results)
         elif assignments:
             raise InputError(f"{name} has no grades yet; run `floatlab grade` first")
     if not rows:
         raise InputError("nothing has been graded yet; run `floatlab grade` first")
-    return Term(full_marks, sorted(rows, key=lambda row: (squash(row.name), row.student)))
+    rows.sort(key=lambda row: (squash(row.name), row.student))
+    return Term(full_marks, rows, remarks)
 
 
 def _join(rows: list[TermRow], assignment: str, results: Sequence[StudentResult]) -> None:

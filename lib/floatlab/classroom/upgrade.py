@@ -20,15 +20,14 @@ from floatlab.classroom.changes import report_of
 from floatlab.classroom.course import NBGRADER_SETTINGS, SETTINGS, Course
 from floatlab.classroom.nbgrader.folders import read_timestamp
 from floatlab.classroom.nbgrader.gradebook import Entry, Gradebook
-from floatlab.classroom.new_course import CONFIGURE, TERM_COMMENT
+from floatlab.classroom.new_course import CONFIGURE, TERM_COMMENT, with_term_settings
 from floatlab.classroom.records import AssignmentState, Grading, Records, create_tables
 from floatlab.classroom.results import StudentResult
 from floatlab.classroom.sharing import make_private
-from floatlab.grading.notebook import read_cells
+from floatlab.grading.notebook import fingerprint, read_cells
 from floatlab.sandbox.limits import Limits
 from floatlab.storage import as_jupyter_saves, digest, write_whole
 from floatlab.study.files import course_source
-from floatlab.study.merge import fingerprint
 from floatlab.study.update import first_release
 
 UNLISTED = "not on the roster"
@@ -66,6 +65,7 @@ def upgrade_files(course: Course, backup: Path) -> None:
     text = (course.root / SETTINGS).read_text(encoding="utf-8-sig")
     text = re.sub(r"(?m)^# The label behind personal questions.*", TERM_COMMENT, text)
     text = re.sub(r"(?m)^cell_seconds = 10$", f"cell_seconds = {Limits().cell_seconds}", text)
+    text = with_term_settings(text)
     write_whole(course.root / SETTINGS, re.sub(r"(?m)^(\s*version\s*=\s*)1", r"\g<1>2", text))
 
 

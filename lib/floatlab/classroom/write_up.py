@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from floatlab.classroom.changes import Change, find_changes, remember_reported
-from floatlab.classroom.course import SETTINGS, Course
+from floatlab.classroom.course import Course
 from floatlab.classroom.pages.publish import publish
 from floatlab.classroom.records import Records
-from floatlab.classroom.results import StudentResult, class_of, read_results
+from floatlab.classroom.results import StudentResult, lateness_remarks, read_results
 from floatlab.grading.assignment import Assignment
 
 
@@ -30,22 +30,4 @@ def write_up(course: Course, assignment: Assignment, remarks: list[str]) -> Clas
     with course.gradebook() as book:
         book.put_penalties(name, {result.student: result.penalty for result in results})
         remember_reported(Records(book, name), results)
-    return ClassRun(name, results, changes, [*remarks, *_on_lateness(course, name, results)])
-
-
-def _on_lateness(course: Course, name: str, results: list[StudentResult]) -> list[str]:
-    """Where floatlab.toml asks for something that could not be done."""
-    remarks = []
-    if granted := course.deadlines.extensions_for(name):
-        class_ = class_of(results)
-        remarks += [
-            f"{SETTINGS} has an extension for {who!r}, who is not in this class so far."
-            for who, _ in granted
-            if not class_.meant_by(who)
-        ]
-    if undated := sum(result.is_undated for result in results):
-        remarks.append(
-            f"Nothing says when {undated} of these came, so they count as on time. Give Moodle's "
-            "latest worksheet as --roster, or a student's days_late in `floatlab marks`."
-        )
-    return remarks
+    return ClassRun(name, results, changes, [*remarks, *lateness_remarks(course, name, results)])

@@ -9,6 +9,7 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from floatlab.errors import InputError
 
@@ -36,16 +37,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="floatlab", description="A course on the number formats of machine learning."
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parse = partial(parser.parse_args, argv or ["--help"])
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=f"{name}: {summary}.")
         if argv and argv[0] == name:
             command = importlib.import_module(f"floatlab.cli.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
+            parse = partial(
+                subparser.parse_intermixed_args, argv[1:]
+            )  # Options may stand anywhere.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would refuse 2⁻²⁴ and ✓
             stream.reconfigure(encoding="utf-8", errors="replace")
-    args = parser.parse_args(argv or ["--help"])
+    args = parse()
     try:
         return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants

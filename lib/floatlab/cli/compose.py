@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from floatlab.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", nargs="?", help="the new assignment's, such as hw1")
@@ -27,6 +29,8 @@ def run(args: argparse.Namespace) -> None:
     from floatlab.classroom.compose.pieces import read_sources
     from floatlab.classroom.course import Course
 
+    if args.data and not args.tasks:
+        raise InputError("name the exercises before --data, which takes all the words after it")
     course = Course.open(args.course)
     if not args.tasks:
         print(*listing(read_sources(course)), sep="\n")

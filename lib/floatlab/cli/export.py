@@ -70,14 +70,14 @@ def _grades(
     from floatlab.classroom.changes import find_changes
     from floatlab.classroom.export import fill_sheet
     from floatlab.classroom.pages.summary import printable
-    from floatlab.classroom.results import require_results
+    from floatlab.classroom.results import lateness_remarks, require_results
 
     results = require_results(course, assignment)
     filled = fill_sheet(file, site, results, assignment, args.out, args.column, not args.no_scale)
     print(f"Wrote {filled.path}")
     print(f'Grades in the {filled.site} column "{filled.column}": {len(filled.rows)}.')
     changes = [f"Changed since the last `floatlab grade`: {c}" for c in find_changes(results)]
-    for notice in filled.notices + changes:
+    for notice in filled.notices + changes + lateness_remarks(course, assignment, results):
         print(printable(notice))
     if any(result.status == "needs_marking" for result in results):
         print(f"Run `floatlab grade {assignment}`: it regrades, and says what is left to mark.")

@@ -27,3 +27,5 @@ def run(args: argparse.Namespace) -> None:
         print(f"With no total yet, since some work is unmarked or unreadable: {unsettled}.")
     if term.namesakes():
         print("Some rows share a name and have no id to tell them apart: see the notes.")
+    for remark in term.remarks:
+        print(remark)

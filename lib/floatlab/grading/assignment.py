@@ -61,6 +61,11 @@ class Assignment:
     def release_path(self) -> Path:
         return self.release_folder / f"{self.notebook}.ipynb"
 
+    @cached_property
+    def earlier_texts(self) -> set[str]:
+        """The fingerprints of text cells that students were given before a correction."""
+        return set(self.metadata.get("floatlab", {}).get("earlier_texts", ()))
+
     def code(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.is_code and cell.role in roles]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from floatlab.errors import InputError
+from floatlab.storage import digest
 
 MAX_CELLS = 2000
 MAX_CHARACTERS = 1_000_000  # Of code and text together. Outputs do not count.
@@ -107,6 +108,11 @@ def identities(cells: list[Cell]) -> set[str]:
 def with_term(source: str, term: str) -> str:
     # The term may be a student's text, and the trusted process runs this: it must stay a string.
     return TERM_LINE.sub(lambda _: f"TERM = {json.dumps(term, ensure_ascii=False)}", source)
+
+
+def fingerprint(cell: Cell) -> str:
+    """The same for any spacing and any term, since neither is a change that the learner made."""
+    return digest(squeeze(with_term(cell.source, "")).encode())[:8]
 
 
 def squeeze(source: str) -> str:

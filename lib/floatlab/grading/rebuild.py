@@ -14,14 +14,14 @@ from dataclasses import replace
 
 from floatlab.grading.assignment import Assignment
 from floatlab.grading.code import read_code
-from floatlab.grading.notebook import Cell, squeeze
+from floatlab.grading.notebook import Cell, fingerprint, squeeze
 
 # For each of our cells, the places of the student's cells that hold it.
 Places = dict[int, list[int]]
 
 
 def rebuild(assignment: Assignment, theirs: list[Cell]) -> list[Cell]:
-    ours = assignment.cells
+    ours, theirs = assignment.cells, _without_earlier_texts(assignment, theirs)
     copy_of = _find_copies(ours, theirs)
     copies: Places = defaultdict(list)
     for place, index in copy_of.items():
@@ -62,6 +62,16 @@ def rebuild(assignment: Assignment, theirs: list[Cell]) -> list[Cell]:
             cell = replace(cell, ran_without_error=passed, absent=index in absent)
         rebuilt.append((places[index], index, cell))
     return [cell for *_, cell in sorted(rebuilt, key=lambda item: item[:2])]
+
+
+def _without_earlier_texts(assignment: Assignment, theirs: list[Cell]) -> list[Cell]:
+    """A task as it was worded last week differs from ours, but the student did not write it."""
+    if not (earlier := assignment.earlier_texts):
+        return theirs
+    return [
+        replace(cell, source="") if not cell.is_code and fingerprint(cell) in earlier else cell
+        for cell in theirs
+    ]
 
 
 def _tested(ours: list[Cell], index: int, holders: list[int], places: list[float]) -> int:

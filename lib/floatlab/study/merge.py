@@ -4,17 +4,12 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from floatlab.grading.notebook import Cell, read_cells, squeeze, term_of, with_term
+from floatlab.grading.notebook import Cell, fingerprint, read_cells, term_of, with_term
 from floatlab.storage import as_jupyter_saves, digest
 
 # For each cell's id, the fingerprint of every text that was handed out in it. The last is newest.
 History = Mapping[str, Sequence[str]]
 Json = dict[str, Any]
-
-
-def fingerprint(cell: Cell) -> str:
-    """The same for any spacing and any term, since neither is a change that the learner made."""
-    return digest(squeeze(with_term(cell.source, "")).encode())[:8]
 
 
 def has_outdated_cell(mine: bytes, history: History) -> bool:

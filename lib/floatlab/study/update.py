@@ -14,10 +14,10 @@ from typing import Any
 import filelock
 
 from floatlab.errors import InputError
-from floatlab.grading.notebook import read_cells, term_of
+from floatlab.grading.notebook import fingerprint, read_cells, term_of
 from floatlab.storage import digest, write_whole
 from floatlab.study.copies import learners_files
-from floatlab.study.merge import fingerprint, has_outdated_cell, merge
+from floatlab.study.merge import has_outdated_cell, merge
 
 MEMORY = ".floatlab/handed_out.json"
 EARLIER = "earlier-versions"

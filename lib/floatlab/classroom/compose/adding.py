@@ -50,12 +50,13 @@ def _check_name(course: Course, name: str, sources: Sequence[Source], replace: b
     lessons_own = [source.name for source in sources]
     if replace and name in course.assignments and name not in lessons_own:
         return
+    if name in course.assignments and name not in lessons_own:
+        raise InputError(f"there is already a {name}; choose another name, or add --replace")
     # Whatever the instructor types for an assignment now must go on meaning that one.
     for other in sorted({*course.assignments, *lessons_own}):
         whole_or_number = {name.lower().zfill(2), *re.findall(r"^(\d\d+)_", name)}
         if whole_or_number & {other.lower(), *other.lower().split("_", 1)}:
-            advice = ", or add --replace" if other == name and other not in lessons_own else ""
-            raise InputError(f"{name} could be taken for {other}; choose another name{advice}")
+            raise InputError(f"{name} could be taken for {other}; choose another name")
 
 
 def _files(
@@ -68,10 +69,12 @@ def _files(
         beside |= _inside(source.folder, source.folder)
         handed_out += course.files.get(source.name, [])
     for path in data:
-        if not path.exists() or path.suffix == ".ipynb":
-            raise InputError(f"{path} is not a data file, or a folder of them")
+        if not path.exists():
+            raise InputError(f"there is no file or folder called {path}")
         if course.root.is_relative_to(path.resolve()):
             raise InputError(f"{path} holds the whole course; name only the data")
+        for notebook in [path] if path.suffix == ".ipynb" else path.glob("**/*.ipynb"):
+            raise InputError(f"{notebook} is a notebook, and an assignment has only one")
         beside |= _inside(path.resolve(), path.resolve().parent)
         handed_out.append(path.resolve().name)
     for path in beside.values():

@@ -29,6 +29,11 @@ class Item:
     work: str  # A digest of what is being marked: whose, which file, and out of how many.
 
     @property
+    def has_outdated_mark(self) -> bool:
+        score = self.result.marks.get(self.question)
+        return bool(score and self.mark is None and (score.outdated or score.manual is not None))
+
+    @property
     def version(self) -> str:
         """Goes out with a row, so that a mark that comes back can be told from an old one."""
         return f"v{self.work}_{fingerprint(self.mark)}_{fingerprint(self.comment)}"

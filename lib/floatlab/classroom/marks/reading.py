@@ -31,7 +31,7 @@ def read_rows(path: Path) -> list[TypedRow]:
     has_columns = False
     for number, table in enumerate(tables, 1):
         first = table.filled_rows()[:HEADER_SEARCH_ROWS]
-        for header in [row for row in first if set(NEEDED) <= set(table.headings(row))][:1]:
+        for header in [row for row in first if set(NEEDED) <= set(_headings(table, row))][:1]:
             place = f"{path}, sheet {number}" if len(tables) > 1 else str(path)
             rows += _rows(table, header, place)
             has_columns = True
@@ -40,8 +40,12 @@ def read_rows(path: Path) -> list[TypedRow]:
     return rows
 
 
+def _headings(table: Table, row: int) -> list[str]:
+    return [heading.removesuffix("s") for heading in table.headings(row)]  # "Comments" too.
+
+
 def _rows(table: Table, header: int, place: str) -> Iterator[TypedRow]:
-    headings = table.headings(header)
+    headings = _headings(table, header)
     for name in (*NEEDED, "comment"):
         if headings.count(name) > 1:
             raise InputError(f"{place} has two columns headed {name}; keep one")
@@ -50,7 +54,7 @@ def _rows(table: Table, header: int, place: str) -> Iterator[TypedRow]:
         return table.text(row, headings.index(heading)) if heading in headings else ""
 
     for row in table.filled_rows(after=header):
-        if table.headings(row) != headings:  # Sheets that were pasted together repeat it.
+        if _headings(table, row) != headings:  # Sheets that were pasted together repeat it.
             columns = (*NEEDED, "comment", "version")
             student, question, mark, comment, version = (text(row, name) for name in columns)
             where, guessed = f"{place}, row {row + 1}", "" if table.is_utf8 else table.encoding

@@ -107,6 +107,8 @@ class _Checker:
         if row.mark:
             mark = _read_mark(row.mark, item)
             self.marks.add((student, item.question), mark, item.mark, old_mark, row.place)
+            if mark is None and item.has_outdated_mark:  # The sheet showed none, but one is stored.
+                self.marks.to_store[student, item.question] = None
         if row.comment and not item.comment_cell:
             raise InputError(f"{item.question} takes no comment")
         if row.comment:
@@ -142,7 +144,10 @@ def _read_mark(text: str, item: Item) -> float | None:
     except ValueError:
         is_readable = False
     if not is_readable:
-        raise InputError(f"the mark {text!r:.40} is not a number out of {item.out_of:g}")
+        raise InputError(
+            f"the mark {text!r:.40} is not a number out of {item.out_of:g}. Type a plain one, "
+            "such as 2: a spreadsheet may turn 2/3 into a date"
+        )
     if not 0 <= mark <= item.out_of:
         advice = "" if item.out_of else ". Give it points in the source notebook first"
         raise InputError(f"the mark {text} is not between 0 and {item.out_of:g}{advice}")

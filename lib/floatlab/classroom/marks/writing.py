@@ -90,7 +90,7 @@ def _note(item: Item, cell: Cell) -> str:
     if cell.attachments or cell.role == "prose":
         notes.append("See their feedback page, which has any pictures and code.")
     if cell.role == "test" and score.auto is not None:
-        notes.append(f"The check gave {score.auto:g}.")
+        notes.append(f"The check gave {score.auto:g}. The mark `clear` goes back to that.")
     return " ".join(notes)
 
 
@@ -116,8 +116,9 @@ def _workbook(rows: list[Row]) -> bytes:
         for across, value in enumerate(row, 1):
             cell = sheet.cell(down, across)
             cell.value = ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value
-            if isinstance(value, str):  # Never a formula, and what is typed over it stays text.
-                cell.data_type, cell.number_format = "s", "@"
+            if isinstance(value, str):
+                cell.data_type = "s"  # Never a formula.
+            cell.number_format = "@"  # What is typed here stays as typed: 2/3 is not a date.
             cell.alignment, cell.font = wrapped, Font(bold=down == 1)
     content = io.BytesIO()
     book.save(content)

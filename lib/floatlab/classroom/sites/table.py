@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from floatlab.classroom.names import squash
 from floatlab.errors import InputError
@@ -152,19 +153,24 @@ def _read_workbook(data: bytes) -> list[Table]:
         for sheet in openpyxl.load_workbook(io.BytesIO(data), True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Some writers record the wrong size.
             tables.append(Table(from_workbook=True))
-            for row in sheet.iter_rows(values_only=True):
+            for row in sheet.iter_rows():
                 if (cells := cells + len(row) + 1) > MAX_CELLS:
                     raise InputError(f"the workbook has more than {MAX_CELLS:,} cells")
-                tables[-1].rows.append([_as_text(value) for value in row])
+                tables[-1].rows.append([_as_text(cell) for cell in row])
     except (KeyError, OSError, SyntaxError, zipfile.BadZipFile) as error:
-        raise InputError("it is a zip, but not an .xlsx workbook that can be read") from error
+        raise InputError(
+            "it is not an .xlsx workbook that can be read; save it as one, or as CSV"
+        ) from error
     for table in tables:
         width = max(map(len, table.rows), default=0)
         table.rows = [row + [""] * (width - len(row)) for row in table.rows]
     return tables
 
 
-def _as_text(value: object) -> str:
+def _as_text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, int | float) and "%" in cell.number_format:  # 50% is stored as 0.5.
+        return f"{100 * value:g}%"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value)
