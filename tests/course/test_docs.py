@@ -12,6 +12,7 @@ from assignment_kit import ROOT, notebook
 from floatlab.cli import COMMANDS, main
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+IN_A_COURSE = {"compose", "release", "marks", "export", "quiz"}
 GRADEBOOK = """Student,ID,Section,01 Bit layout (7)
     Points Possible,,,100
 "King, Ada",101,A,
@@ -43,7 +44,7 @@ def bring_downloads(folder):
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     used = {words[1] for words in commands(page)}
-    if used & {"release", "export", "quiz", "marks", "compose"} and "init" not in used:  # the page starts inside a course
+    if used & IN_A_COURSE and "init" not in used:
         assert main(["init", "course", "--assignments", "01", "02"]) == 0
         monkeypatch.chdir("course")
         bring_downloads(tmp_path.cwd())
