@@ -41,7 +41,7 @@ def commands() -> Iterator[Row]:
         yield command("floatlab progress, nothing answered", FLOATLAB, "progress", folder)
         shutil.copytree(ROOT / "solutions", Path(folder, "exercises"), dirs_exist_ok=True)
         yield command(
-            "floatlab progress, all twelve answered", FLOATLAB, "progress", folder, budget=None
+            "floatlab progress, everything answered", FLOATLAB, "progress", folder, budget=None
         )
 
 
@@ -87,7 +87,8 @@ def checks() -> Iterator[Row]:
         seconds, slowest = max(times)
         what = f"{solution.stem}: all checks (slowest: {slowest}, {1000 * seconds:.0f} ms)"
         yield Row(what, sum(seconds for seconds, _ in times), target=CHECKS_BUDGET)
-        failing += check_times(solution, ROOT / f"tests/first_tries/tuning/{solution.stem}.toml")
+        for tries in ROOT.glob(f"tests/first_tries/tuning/{solution.stem}.toml"):
+            failing += check_times(solution, tries)
     seconds, slowest = max(failing)
     what = f"a failing check with its diagnosis (slowest of {len(failing)}: {slowest})"
     yield Row(what, seconds, target=DIAGNOSIS_BUDGET)
@@ -111,7 +112,7 @@ def lessons() -> Iterator[Row]:
         what = (
             f"{lesson.stem}: whole lesson (first cell {times[0]:.2f} s, slowest {max(times):.2f} s)"
         )
-        yield Row(what, sum(times), target=180 if lesson.stem.startswith("12") else 30)
+        yield Row(what, sum(times), target=180 if lesson.stem.startswith("15") else 30)
 
 
 def rows() -> Iterator[Row]:
