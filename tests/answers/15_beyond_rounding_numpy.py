@@ -1,78 +1,118 @@
-"""Model-written from the task text, with whole-array NumPy."""
-
-import zlib
+"""Model-written from the task text, without sight of the checks or the solutions."""
 
 import numpy as np
 
 
 # %% kl_divergence
+def log_softmax(logits):
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
 def kl_divergence(original, changed):
-    log_p, log_q = (z - np.logaddexp.reduce(z, axis=-1)[:, None] for z in (original, changed))
-    return np.einsum("tv,tv->t", np.exp(log_p), log_p - log_q)
+    lp, lq = log_softmax(original), log_softmax(changed)
+    return (np.exp(lp) * (lp - lq)).sum(axis=1)
 
 
 # %% gptq_step
 def gptq_step(w, rounded, h):
-    shares = np.linalg.lstsq(h[1:, 1:], h[0, 1:])[0]
-    return np.column_stack([rounded, w[:, 1:] + (w[:, 0] - rounded)[:, None] * shares])
+    out = np.array(w, dtype=float)
+    h = np.array(h, dtype=float)
+    lost = out[:, 0] - rounded
+    out[:, 1:] += np.outer(lost, np.linalg.solve(h[1:, 1:], h[1:, 0]))
+    out[:, 0] = rounded
+    return out
 
 
 # %% pack_codes
 def pack_codes(codes, bits):
-    return bytes(np.packbits(np.unpackbits(codes).reshape(-1, 8)[:, -bits:]))
+    eight = np.unpackbits(codes[:, None], axis=1)
+    return np.packbits(eight[:, 8 - bits :]).tobytes()
 
 
 # %% unpack_codes
 def unpack_codes(data, bits, count):
-    table = np.unpackbits(np.array(list(data), np.uint8), count=bits * count).reshape(-1, bits)
-    return np.packbits(table, axis=1).ravel() >> (8 - bits)
+    stream = np.unpackbits(np.frombuffer(data, np.uint8))[: bits * count]
+    return stream.reshape(count, bits) @ (2 ** np.arange(bits)[::-1])
 
 
 # %% gptq_codes
 def gptq_codes(w, h, steps, top):
+    left = np.array(w, dtype=float)
     u = np.linalg.cholesky(np.linalg.inv(h)).T
-    w, codes = w.copy(), np.zeros(w.shape, int)
-    for i in range(w.shape[1]):
-        codes[:, i] = np.clip(np.round(w[:, i] / steps[:, i]), -top, top)
-        error = w[:, i] - codes[:, i] * steps[:, i]
-        w[:, i + 1 :] += np.outer(error, -u[i, i + 1 :] / u[i, i])
+    codes = np.zeros(left.shape, int)
+    for i in range(left.shape[1]):
+        codes[:, i] = np.clip(np.round(left[:, i] / steps[:, i]), -top, top)
+        lost = left[:, i] - codes[:, i] * steps[:, i]
+        left[:, i + 1 :] -= np.outer(lost, u[i, i + 1 :] / u[i, i])
     return codes
 
 
 # %% straight_through
 def straight_through(w, x, y, step, top):
-    clipped = np.clip(w, -top * step, top * step)
-    misses = x @ (np.rint(clipped / step) * step) - y
-    return (clipped == w) * np.mean(2 * misses[:, None] * x, axis=0)
+    stored = np.clip(np.round(w / step), -top, top) * step
+    grad = 2 * x.T @ (x @ stored - y) / len(y)
+    grad[np.abs(w) > top * step] = 0
+    return grad
 
 
 # %% quantize_cache
 def quantize_cache(keys, values, bits):
-    def by_token(a):
-        step = np.abs(a).max(axis=-1)[..., None] / ((1 << bits - 1) - 1)
-        return np.nan_to_num(np.rint(a / step) * step)
+    top = 2 ** (bits - 1) - 1
 
-    return by_token(keys.mT).mT, by_token(values)
+    def along(a, axis):
+        step = np.abs(a).max(axis=axis, keepdims=True) / top
+        step[step == 0] = 1
+        return np.round(a / step) * step
+
+    return along(keys, 1), along(values, 2)
 
 
 # %% compressor
+# Sixteen levels that crowd near zero, as NF4's do, but symmetric.
+HALF = np.array([0.045, 0.137, 0.234, 0.339, 0.458, 0.598, 0.772, 1.0])
+LEVELS = np.concatenate([-HALF[::-1], HALF])
+EDGES = (LEVELS[1:] + LEVELS[:-1]) / 2
+
+
+def spread(peak, small):
+    """Each weight's scale, from one byte for every 32 weights."""
+    return np.repeat(float(peak) * (small + 1.0) / 256, 32, axis=1)
+
+
+def choose_levels(w, u, scales):
+    """GPTQ, with the columns as rows so that they are quick to reach."""
+    w, scales = w.T.copy(), scales.T.copy()
+    codes, lost = np.zeros(w.shape, np.uint8), np.zeros_like(w)
+    for i in range(len(w)):
+        wanted = w[i] - u[i, :i] @ lost[:i]
+        codes[i] = np.searchsorted(EDGES, wanted / scales[i])
+        lost[i] = (wanted - LEVELS[codes[i]] * scales[i]) / u[i, i]
+    return codes.T, (lost**2).sum(axis=0)
+
+
 def compress(w, x, budget):
-    h = np.cov(x.T) + np.outer(x.mean(axis=0), x.mean(axis=0))
-    h += 0.01 * h.diagonal().mean() * np.identity(len(h))
-    low, high, best = w.std() / 8, w.std() / 2, None
-    for _ in range(6):
-        step = np.float32(np.sqrt(low * high))
-        codes = gptq_codes(w, h, np.full(w.shape, step), 127).astype(np.int8)
-        coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-        data = np.int16(w.shape).tobytes() + step.tobytes()
-        data += coder.compress(codes.tobytes()) + coder.flush()
-        if len(data) <= budget:
-            best, high = data, step
-        else:
-            low = step
-    return best
+    h = x.T.astype(float) @ x
+    h += 0.01 * np.diag(h).mean() * np.eye(len(h))
+    order = np.argsort(-np.diag(h))
+    u = np.linalg.cholesky(np.linalg.inv(h[order][:, order])).astype(np.float32)
+    peaks = np.abs(w).reshape(len(w), -1, 32).max(axis=2)
+    peak = peaks.max()
+    least = np.full(len(w), np.inf)
+    codes, small = np.zeros(w.shape, np.uint8), np.zeros(peaks.shape, np.uint8)
+    for clip in (0.8, 0.85, 0.9, 0.95, 1):  # each row keeps the one that suits it
+        tried = np.clip(np.round(256 * clip * peaks / peak) - 1, 0, 255).astype(np.uint8)
+        chosen, harm = choose_levels(w[:, order], u, spread(peak, tried)[:, order])
+        better = harm < least
+        codes[better], small[better], least[better] = chosen[better], tried[better], harm[better]
+    header = np.array(w.shape, np.uint16).tobytes() + np.float32(peak).tobytes()
+    return header + small.tobytes() + pack_codes(codes[:, np.argsort(order)].ravel(), 4)
 
 
 def decompress(data):
-    codes = np.frombuffer(zlib.decompress(data[8:]), np.int8)
-    return codes.reshape(np.frombuffer(data[:4], np.int16)) * np.frombuffer(data[4:8], np.float32)
+    rows, cols = np.frombuffer(data[:4], np.uint16).tolist()
+    peak = np.frombuffer(data[4:8], np.float32)[0]
+    end = 8 + rows * cols // 32
+    small = np.frombuffer(data[8:end], np.uint8).reshape(rows, -1)
+    codes = unpack_codes(data[end:], 4, rows * cols).reshape(rows, cols)
+    return LEVELS[codes] * spread(peak, small)

@@ -10,11 +10,12 @@ import pytest
 import floatlab as fl
 from assignment_kit import notebook
 from capstone_kit import CELLS, METHODS, NAME, PLAIN
-from class_kit import Notebook
+from class_kit import Notebook, answered, grade
 from floatlab.checks import CheckFailed, compression, judging, local
 from floatlab.checks.compression import TIERS, budget_for, matrices
 from floatlab.checks.standalone import program_of
 from floatlab.checks.verdict import CannotCheck
+from floatlab.classroom.new_course import create_course
 from floatlab.grading.assignment import Assignment
 from floatlab.grading.grader import Grader
 from floatlab.grading.notebook import read_cells
@@ -234,6 +235,44 @@ def test_spare_bytes_are_pointed_out():
     three_bits = PLAIN.replace("7", "3").replace("ravel(), 4", "ravel(), 3")
     three_bits = changed("[4:], 4", "[4:], 3", "// 2", "* 3 // 8", source=three_bits)
     assert at_home(three_bits)[0].mistake == "bytes left unspent"
+
+
+def test_plain_zlib_is_pointed_out():
+    source = changed(
+        "packed + scales.tobytes()", "zlib.compress(packed + scales.tobytes()).ljust(budget - 4)",
+        "    rows, columns =",
+        "    data = data[:4] + zlib.decompress(data[4:])\n    rows, columns =",
+        source=METHODS["GPTQ"][1],
+    )  # fmt: skip
+    assert [each.mistake for each in at_home(source)] == [None, None, "zlib looks for repeats"]
+
+
+@pytest.mark.slow
+def test_the_class_report_ranks_each_students_latest_score(tmp_path):
+    course = create_course(tmp_path / "course", "spring", ["15"])
+
+    def ranking_after(**sources):
+        work = {s: answered(course, s, NAME).set("compressor", each) for s, each in sources.items()}
+        grade(course, work, NAME)
+        page = (course.root / "grades" / f"{NAME}.html").read_text("utf-8")
+        table = re.search(r"(?s)Ranking on compressor.*?<tbody>(.*?)</tbody>", page)[1]
+        return [re.sub(r"<.*?>", " ", row).split() for row in table.strip().splitlines()]
+
+    gptq, best = METHODS["GPTQ"][1], CELLS["compressor"]
+    seed = course.seed(NAME)
+    one, two, three = (f"{at_home(s, seed)[0].measure:.3f}" for s in (PLAIN, gptq, best))
+    over = FAULTS["one byte over"][1]
+    assert ranking_after(ada=PLAIN, bo=gptq, cy=over, di=best, ed=gptq) == [
+        ["1", "di", three],
+        ["2", "bo", two],
+        ["2", "ed", two],
+        ["4", "ada", one],
+    ]
+    assert ranking_after(ada=best, di=over) == [
+        ["1", "ada", three],
+        ["2", "bo", two],
+        ["2", "ed", two],
+    ]
 
 
 def test_a_wrong_call_says_so():

@@ -12,7 +12,7 @@ from assignment_kit import notebook
 from capstone_kit import CELLS, PLAIN
 from class_kit import Notebook
 from floatlab import memory
-from floatlab.checks import compression
+from floatlab.checks import CheckFailed, compression
 from floatlab.checks.catalogue import find
 from floatlab.explorers import beyond_rounding as explore
 from floatlab.explorers.real_model import draw_frontier
@@ -126,6 +126,8 @@ class TestBeyondRounding(LessonTests):
         plain, ordinary, loudest = (each.kl for each in lesson["methods"].values())
         lesson.says(f"from {plain.mean():.2f} to {ordinary.mean():.2f}", f"to {loudest.mean():.2f}")
         lesson.says(f"{np.size(sample.written()):,} tokens")
+        assert np.sum(plain > 10 * np.median(plain)) in range(2, 10)
+        assert np.mean(np.sort(loudest) < np.sort(plain)) > 0.95
         assert interval(plain - ordinary).mean < interval(plain - ordinary).margin
         assert interval(plain - loudest).mean > 3 * interval(plain - loudest).margin
 
@@ -170,6 +172,7 @@ class TestBeyondRounding(LessonTests):
             assert found.mean() == pytest.approx(expected.kl[:tokens].mean(), rel=share)
             return np.corrcoef(found, expected.kl[:tokens])[0, 1]
 
+        assert round(max(np.abs(w).max() / w.std() for w in model.matrices.values()), -1) == 50
         plain = {name: gptq.nearest(w) for name, w in model.matrices.items()}
         assert agrees(model.with_weights(plain), lesson["formats"][INT4], 0.03) > 0.99
         del plain
@@ -229,6 +232,20 @@ def test_the_assignment_states_the_judges_numbers():
     matrix = compression.matrices(0)[0][0]
     assert f"{len(matrix.x)} tokens" in text and f"{len(matrix.held_out)} *other*" in text
     assert f"{compression.PROGRAM_BYTES:,} bytes" in text and str(compression.RULES) in text
+
+
+def test_a_slip_that_only_a_real_matrix_shows_gets_a_short_example():
+    def gptq_codes(w, h, steps, top):
+        w, codes, u = w.copy(), np.zeros(w.shape), np.linalg.cholesky(np.linalg.inv(h)).T
+        for i, step in enumerate(steps.T):
+            codes[:, i] = np.round(w[:, i] / step).clip(-top, top)
+            near = slice(i + 1, i + 3)
+            w[:, near] -= np.outer(w[:, i] - codes[:, i] * step, u[i, near] / u[i, i])
+        return codes
+
+    with pytest.raises(CheckFailed) as failed:
+        fl.check("gptq_codes", gptq_codes)
+    assert len(failed.value.verdict.report.splitlines()) < 25
 
 
 def test_the_examples_in_the_assignment():

@@ -96,8 +96,9 @@ class Fault:
 
 @dataclass(frozen=True)
 class RoundTrip:
-    """The bytes used and the score, for each matrix."""
+    """The bytes that a program used, and its score, for each matrix."""
 
+    program: str
     sizes: list[int]
     scores: list[float]
 
@@ -208,7 +209,7 @@ def _round_trip(answer: PortableAnswer, program: str, seed: int) -> RoundTrip | 
     if fault := next((each for each in results if isinstance(each, Fault)), None):
         return fault
     scores = [each for each in results if isinstance(each, float)]
-    return RoundTrip([len(each.value) for each in packed], scores)
+    return RoundTrip(program, [len(each.value) for each in packed], scores)
 
 
 def _is_usable(result: float | Fault) -> bool:
@@ -285,8 +286,13 @@ def _way_on(result: RoundTrip, tier: str, drawn: list[Matrix]) -> tuple[str | No
     if tier == "tier 1":
         return None, "Plain int4, with a scale in FP16 for each 64 weights of a row, scores 1."
     if result.score > TIERS["tier 2"]:
-        return None, "The same format can do far better if x helps to choose the codes, as in GPTQ."
-    return (
-        None,
-        "Your codes are well chosen. Now ask whether the format makes good use of its bits.",
-    )
+        return None, (
+            "The same format can do far better if x helps to choose the codes, as in GPTQ. If it "
+            "already does, see that the loud columns do not come last."
+        )
+    if "zlib.compress(" in result.program and "Z_HUFFMAN_ONLY" not in result.program:
+        return "zlib looks for repeats", (
+            "Coding the codes is a good idea, but `zlib.compress` wastes bits by looking for "
+            "repeats in what is nearly noise. The last hint shows how to turn that off."
+        )
+    return None, "Your codes are well chosen. Does the format make good use of its bits?"

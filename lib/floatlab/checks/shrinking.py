@@ -68,12 +68,17 @@ def _with_fewer_elements(exercise: Exercise, case: Arguments) -> Iterator[Argume
     for run in (2**n for n in reversed(range(10))):
         for letter, length in lengths.items():
             for start in range(0, length if run < length else 0, run):
-                cut = {
-                    name: np.delete(arrays[name], slice(start, start + run), own.index(letter))
-                    for name, own in axes.items()
-                    if letter in own
-                }
+                gone = slice(start, start + run)
+                cut = {name: _without(arrays[name], axes[name], letter, gone) for name in axes}
                 yield _changed(exercise, case, cut)
+
+
+def _without(array: Any, letters: str, letter: str, gone: slice) -> Any:
+    """A square table has one letter for both its axes, and loses the same places from each."""
+    for axis, own in enumerate(letters):
+        if own == letter:
+            array = np.delete(array, gone, axis)
+    return array
 
 
 def _changed(exercise: Exercise, case: Arguments, arrays: dict[str, Any]) -> Arguments:

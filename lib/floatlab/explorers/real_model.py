@@ -39,7 +39,7 @@ from floatlab.views.text import power
 
 LOWEST, HIGHEST = -24, 20  # the binades that the tensor browser tells apart
 ALPHAS = tuple(n / 10 for n in range(11))
-_MARKERS = "os^XDvP*<>ph"
+_MARKERS = "os^XDvP*<>pxd"
 
 
 def tensor_browser(path: str | os.PathLike[str] = sample.PATH) -> Explorer:

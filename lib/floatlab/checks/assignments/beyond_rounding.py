@@ -55,6 +55,11 @@ def _kl_from_probabilities(original: Floats, changed: Floats, shift: bool = True
     return (p * np.log(p / q)).sum(axis=1)
 
 
+def _kl_without_a_shift(original: Floats, changed: Floats) -> Any:
+    log_p, log_q = (z - np.log(np.exp(z).sum(axis=1, keepdims=True)) for z in (original, changed))
+    return (np.exp(log_p) * (log_p - log_q)).sum(axis=1)
+
+
 KL_DIVERGENCE = Exercise(
     name="kl_divergence",
     reference=kl_divergence,
@@ -108,6 +113,12 @@ KL_DIVERGENCE = Exercise(
             lambda *given: _kl_from_probabilities(*given, shift=False),  # type: ignore[misc]
             "exp(1000) is infinite even in float64. Subtract each row's largest logit before "
             "`exp`.",
+        ),
+        Mistake(
+            "exp overflows inside the logarithm",
+            _kl_without_a_shift,
+            "In log(sum(exp(z))), exp(1000) is infinite before the logarithm can bring it back. "
+            "Subtract each row's largest logit from `z` first.",
         ),
         Mistake(
             "a probability underflows",
@@ -218,7 +229,7 @@ GPTQ_STEP = Exercise(
     cases=_step_cases,
     compare=CLOSE,
     rules=PLAIN,
-    shrink=Shrink({"w": "oc", "rounded": "o"}, ["w"], lambda w, _, h: w.shape[1] == len(h)),
+    shrink=Shrink({"w": "oc", "rounded": "o", "h": "cc"}, ["w"], lambda w, _, h: len(h) > 1),
     mistakes=[
         Mistake(
             "the error passed on backwards",
@@ -289,6 +300,12 @@ PACK_CODES = Exercise(
             "each code's bits reversed",
             lambda codes, bits: np.packbits(_bit_rows(codes, bits)[:, ::-1]).tobytes(),
             "Each code's highest bit goes first. Make the shifts count down, from `bits - 1` to 0.",
+        ),
+        Mistake(
+            "the wrong end of each byte",
+            lambda codes, bits: _pack(codes >> (8 - bits), bits),
+            "A small code is at the low end of its byte, after the zeros. Of the eight bits that "
+            "`np.unpackbits` gives, keep the last `bits`.",
         ),
         Mistake(
             "a byte for each code",
@@ -368,7 +385,8 @@ def _gptq_cases(rng: np.random.Generator) -> Cases:
     chosen = [
         (*_floats([[0.14, 0.32]], pair, [[0.1, 0.1]]), 7),
         (*_floats([[2.8, -1.2], [-3.2, 1.1]], pair, np.ones((2, 2))), 2),
-        (*_floats([[0.4, 1.2, 0.2], [1.3, -0.9, 2.1]], three, [[1, 1, 1], [1, 0.5, 0.25]]), 7),
+        (*_floats([[0.4, 1.2, 0.33]], three, np.ones((1, 3))), 7),
+        (*_floats([[0.4, 1.2, 0.2], [1.3, -0.8, 2.1]], three, [[1, 1, 1], [1, 0.5, 0.25]]), 7),
     ]
     windows = _real_windows(rng, 24)
     return {
@@ -381,14 +399,15 @@ def _column_by_column(
     h: Floats,
     steps: Floats,
     top: int,
-    error: Callable[[Floats, Floats, Floats], Floats] = lambda now, stored, step: now - stored,
+    error: Callable[..., Floats] = lambda now, stored, **_: now - stored,
     shares: Callable[[Floats], Floats] = lambda u: -u[1:] / u[0],
 ) -> Floats:
     """The paper's loop, with the two places where it is often got wrong as parameters."""
-    w, codes, u = w.copy(), np.zeros(w.shape), np.linalg.cholesky(np.linalg.inv(h)).T
+    moved, codes, u = w.copy(), np.zeros(w.shape), np.linalg.cholesky(np.linalg.inv(h)).T
     for i, step in enumerate(steps.T):
-        codes[:, i] = np.round(w[:, i] / step).clip(-top, top)
-        w[:, i + 1 :] += np.outer(error(w[:, i], codes[:, i] * step, step), shares(u[i, i:]))
+        codes[:, i] = np.round(moved[:, i] / step).clip(-top, top)
+        lost = error(first=w[:, i], now=moved[:, i], stored=codes[:, i] * step, step=step)
+        moved[:, i + 1 :] += np.outer(lost, shares(u[i, i:]))
     return codes
 
 
@@ -398,7 +417,7 @@ GPTQ_CODES = Exercise(
     cases=_gptq_cases,
     compare=same_values,
     rules=PLAIN,
-    shrink=Shrink({"w": "oc", "steps": "oc"}, valid=lambda w, h, *_: w.shape[1] == len(h)),
+    shrink=Shrink({"w": "oc", "h": "cc", "steps": "oc"}),
     mistakes=[
         Mistake(
             "plain rounding",
@@ -420,14 +439,22 @@ GPTQ_CODES = Exercise(
         Mistake(
             "the clipped part not passed on",
             lambda w, h, steps, top: _column_by_column(
-                w, h, steps, top, lambda now, stored, step: now - np.round(now / step) * step
+                w, h, steps, top, lambda now, step, **_: now - np.round(now / step) * step
             ),
             "Clip first, and then take the error, so that what was clipped off is passed on too.",
         ),
         Mistake(
+            "the error taken from the original weights",
+            lambda w, h, steps, top: _column_by_column(
+                w, h, steps, top, lambda first, stored, **_: first - stored
+            ),
+            "A column has moved by the time its turn comes. Its error is the moved column minus "
+            "what is stored, so take it from your copy and not from `w`.",
+        ),
+        Mistake(
             "the error measured in steps",
             lambda w, h, steps, top: _column_by_column(
-                w, h, steps, top, lambda now, stored, step: (now - stored) / step
+                w, h, steps, top, lambda now, stored, step, **_: (now - stored) / step
             ),
             "The error is in the units of the weights. Use the column minus `codes * steps`.",
         ),
@@ -449,6 +476,9 @@ GPTQ_CODES = Exercise(
         "For column `i`: divide by `steps[:, i]`, round and clip. The error is the column, as it "
         "is now, minus those codes times the steps.",
         "Then `w[:, i + 1:] += np.outer(error, -u[i, i + 1:] / u[i, i])`.",
+        "On a whole model it is much quicker to leave `w` alone, and keep a table of the errors. "
+        "When its turn comes, column `i` is `w[:, i] + errors[:, :i] @ shares[:i, i]`, where "
+        "`shares = -u / np.diag(u)[:, None]`.",
     ],
 )
 
@@ -629,15 +659,20 @@ COMPRESSOR = CompressorProject(
         "Tier 2. Keep the format and `decompress` as they are. Only choose the codes better, with "
         "your `gptq_codes`. `np.repeat` gives each weight its group's step. Make `h` from "
         "`x.T @ x`, and add 1% of the mean of its diagonal to the diagonal.",
-        "Tier 3. Count how often each code occurs, with `np.bincount`. Does a code that is hardly "
-        "ever used deserve as many bits as the commonest? If common codes were cheaper, what "
-        "would you spend the saving on?",
-        "One way to tier 3: a Huffman code gives short bit patterns to common codes. Rare large "
-        "codes are then affordable, so you need no clipping and no groups. Use one step for the "
-        "whole matrix, and search for the finest that fits.",
+        "Towards tier 3, put the loudest columns first. With `order = np.argsort(-np.diag(h))`, "
+        "use `w[:, order]`, `steps[:, order]` and `h[order][:, order]`. Afterwards, "
+        "`codes[:, np.argsort(order)]` puts them back, so the order need not be stored.",
+        "Count how often each code occurs, with `np.bincount`. Some are hardly ever used, and one "
+        "of the sixteen never is. You could move the levels to where the weights are, as NF4 "
+        "does. With smaller groups, scales of one byte and a little clipping, that can just reach "
+        "tier 3. Or could common codes take fewer bits than rare ones?",
+        "A Huffman code gives short bit patterns to common codes. Rare large codes are then "
+        "affordable, so you need no groups. Use one step for the whole matrix, the finest that "
+        "fits. Start from `w.std() / 4`. Doubling the step saves one bit a weight, so the size of "
+        "one try tells you what to try next.",
         "`z = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)` is such a coder. Give it one code "
-        "in each byte, as `z.compress(data) + z.flush()`, and `zlib.decompress` undoes it. Plain "
-        "`zlib.compress` wastes bits here, by looking for repeats in what is nearly noise.",
+        "in each byte, with `top = 127`, as `z.compress(data) + z.flush()`. `zlib.decompress` "
+        "undoes it.",
     ],
 )
 
