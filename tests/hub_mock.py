@@ -16,6 +16,8 @@ class Handler(BaseHTTPRequestHandler):
         repo, _, name = self.path.lstrip("/").partition("/resolve/")
         name, files = name.partition("/")[2], self.server.repos.get(repo, (404, "RepoNotFound"))
         body = files if isinstance(files, tuple) else files.get(name, (404, "EntryNotFound"))
+        if isinstance(body, dict):
+            body = body[self.command]
         if isinstance(body, tuple):
             return self.answer(body[0], b"", {"X-Error-Code": body[1], **dict(body[2:])})
         status = 200
@@ -43,7 +45,8 @@ class Handler(BaseHTTPRequestHandler):
 def serving(repos):
     """`repos` maps an id to {file name: bytes}, or to a failure, which one file can also be.
 
-    A failure is (status, error code), and then any (header, value) pairs.
+    A failure is (status, error code), and then any (header, value) pairs. A file may also be
+    {"HEAD": one answer, "GET": another}.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.repos, server.bytes_sent = repos, 0

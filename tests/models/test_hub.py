@@ -27,7 +27,7 @@ def sizes(port, home, cases, **variables):
     for name, (expected, status) in cases.items():
         report, _, out = out.partition("== ")
         assert expected in " ".join(report.split()), name
-        assert out[0] == str(status), name
+        assert out[0] == str(status) and "Retry" not in report, name
 
 
 def header_of(entries):
@@ -66,6 +66,7 @@ def test_size_reads_only_headers_and_names_each_failure(tiny, tmp_path, monkeypa
         "sam/down": ((503, ""), "503 for sam/down, a fault on its side: try again", 1),
         "sam/busy": ((429, "", ("Retry-After", "17")), "try again in 17 seconds", 1),
         "sam/later": (shards | {"b.safetensors": (429, "")}, "too many requests", 1),
+        "sam/midway": ({"config.json": {"HEAD": b"{}", "GET": (429, "")}}, "too many requests", 1),
     }
     home, answers = tmp_path / "home", {name: case[1:] for name, case in cases.items()}
     with serving({name: case[0] for name, case in cases.items()}) as hub:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from threading import get_ident
+from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import errors
@@ -98,9 +100,26 @@ def _fetch(repo: str, name: str, limit: int) -> Path | None:
 def _download(repo: str, name: str) -> Path:
     """The hub's client trusts its cache, so a copy that is damaged must be fetched by force."""
     cached = _cached(repo, name)
-    return Path(
-        hub.hf_hub_download(repo, name, force_download=bool(cached and not _is_whole(cached)))
-    )
+    is_damaged = bool(cached and not _is_whole(cached))
+    with _without_waiting(repo):
+        return Path(hub.hf_hub_download(repo, name, force_download=is_damaged))
+
+
+@contextmanager
+def _without_waiting(repo: str) -> Iterator[None]:
+    """A download has no option against retrying a busy hub, which can take minutes."""
+    ours = get_ident()
+
+    def stop_if_busy(response: Any) -> None:
+        if response.status_code == 429 and get_ident() == ours:  # all threads share the session
+            raise _refusal(repo, response)
+
+    hooks = hub.get_session().event_hooks["response"]
+    hooks.append(stop_if_busy)
+    try:
+        yield
+    finally:
+        hooks.remove(stop_if_busy)
 
 
 def _is_whole(path: Path) -> bool:
@@ -148,7 +167,7 @@ def _plain_errors(repo: str, wanted: str) -> Iterator[None]:
     except errors.RemoteEntryNotFoundError:
         raise OSError(f"{repo} has no {wanted} on the Hugging Face hub") from None
     except errors.HfHubHTTPError as error:
-        raise _refusal(repo, error) from None
+        raise _refusal(repo, error.response) from None
     except errors.OfflineModeIsEnabled:
         raise ConnectionError(
             f"offline mode is on, so the Hugging Face hub was not asked for {repo}: unset "
@@ -156,7 +175,7 @@ def _plain_errors(repo: str, wanted: str) -> Iterator[None]:
         ) from None
     except Exception as error:
         if isinstance(error.__cause__, errors.HfHubHTTPError):  # a download wraps the hub's answer
-            raise _refusal(repo, error.__cause__) from None
+            raise _refusal(repo, error.__cause__.response) from None
         # The hub client has changed its HTTP library twice, so we know those errors by name.
         kinds = {kind.__name__ for kind in type(error).__mro__}
         if not kinds & {"RequestError", "LocalEntryNotFoundError"}:
@@ -167,8 +186,8 @@ def _plain_errors(repo: str, wanted: str) -> Iterator[None]:
         ) from None
 
 
-def _refusal(repo: str, error: errors.HfHubHTTPError) -> OSError:
-    status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
+def _refusal(repo: str, response: Any) -> OSError:
+    status, wait = response.status_code, response.headers.get("Retry-After", "")
     answer = f"the Hugging Face hub answered {status} for {repo}"
     when = f"in {wait:.9} seconds" if wait.isdecimal() else "in a few minutes"
     if status == 429:
@@ -181,4 +200,7 @@ def _refusal(repo: str, error: errors.HfHubHTTPError) -> OSError:
             f"{answer}, a fault on its side: try again {when}, "
             "or name a folder that holds the model"
         )
-    return OSError(f"{answer}: check the name, and your token with `hf auth whoami`")
+    return OSError(
+        f"there is no such folder, and {answer}: check the name, and your token with "
+        "`hf auth whoami`"
+    )
