@@ -170,6 +170,20 @@ def test_an_unknown_packing_still_has_its_size_and_cache():
     ]
 
 
+@pytest.mark.parametrize(
+    ("shapes", "rows"),
+    [
+        ({"h.0.mlp.c_fc.weight": (64, 256)}, (256, 64)),  # GPT-2's
+        ({"h.0.mlp.c_fc.weight": (256, 64)}, (256, 64)),  # a copy of it with ordinary layers
+        ({"up.weight": (64, 32, 2, 2), "up.bias": (32,)}, (32, 256)),  # a transposed convolution
+        ({"stem.kernel": (3, 3, 8, 64)}, (64, 72)),
+    ],
+)
+def test_size_counts_the_scales_of_the_rows_that_a_survey_uses(shapes, rows):
+    entries = {name: Listed("F32", shape, 4 * math.prod(shape)) for name, shape in shapes.items()}
+    assert from_headers(entries, {}, "model").parts[0].shape == rows
+
+
 def test_layers_that_only_draft_tokens_are_not_loaded():
     entries = checkpoint(lambda o, i: {"weight": ("F16", o, i)})
     config = CONFIG | {"num_hidden_layers": 1, "num_nextn_predict_layers": 1}

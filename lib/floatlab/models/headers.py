@@ -13,6 +13,7 @@ from floatlab.memory.configs import cache_of, noting_unknown, writes
 from floatlab.memory.model import Attention, Model, Part, Role
 from floatlab.memory.recipes import Recipe, recipe_of
 from floatlab.memory.settings import LanguageSettings
+from floatlab.models.channels import output_axes
 from floatlab.models.checkpoint import is_mask
 
 MAX_NAME = 500
@@ -42,7 +43,6 @@ _ROUTER = re.compile(r"(^|\.)(gate|router|shared_expert_gate)(\.(layer|proj|clas
 _TOWER = re.compile(r"vision|visual|audio|multi_?modal|mm_projector")
 _READ_ONCE = re.compile(r"(^|\.)encoder\.|(encoder_attn|EncDecAttention)\.[kv]")
 _EXPERT = re.compile(r"(^|\.)(experts|switch_mlp)\.|(moe|\.mlp)\.(in|out)put_linear")
-_STORED_BY_COLUMN = ("gpt2", "openai-gpt", "imagegpt")  # their Conv1D has a row for each input
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Weight:
-    """One parameter tensor at its real shape, and its bytes with any scales."""
+    """One parameter tensor at its real shape, outputs first, and its bytes with any scales."""
 
     name: str
     shape: tuple[int, ...]
@@ -141,13 +141,16 @@ def _weights_in(
         if match and name[: match.start()] in modules:
             companions[name[: match.start()]][match[1]] = entry
         elif not _is_buffer(name, entry):
-            main[_CODES.sub("", name)] = entry
+            main[_CODES.sub("", name)] = name, entry
     weights = []
-    for name, entry in main.items():
+    for name, (full_name, entry) in main.items():
         beside = companions.get(name, {})
         shape = _real_shape(name, entry, beside, recipe, s)
         if not 0 < math.prod(shape) <= 8 * entry.nbytes:
             raise InputError(f"the scales of {name!r:.80} do not match its codes")
+        if shape == entry.shape:  # unpacking has already put the outputs first
+            axes = output_axes(full_name, shape, entries)
+            shape = (*(shape[i] for i in axes), *(n for i, n in enumerate(shape) if i not in axes))
         weights.append(Weight(name, shape, sum(e.nbytes for e in (entry, *beside.values()))))
     return _loaded(weights, s)
 
@@ -257,8 +260,6 @@ def _with_role(part: Part, s: LanguageSettings, is_writer: bool, has_head: bool)
         role, used = "embedding", 1 if scores_tokens else 1 / shape[0]
     elif len(shape) > 1 and min(shape[:2]) > 1 and not _ROUTER.search(name):
         role, shape = "linear", (shape[0], math.prod(shape[1:]))  # a filter is one row
-        if s.family in _STORED_BY_COLUMN and ".c_" in name:
-            shape = shape[::-1]
     if is_writer and s.whole.flag("is_encoder_decoder") and _READ_ONCE.search(name):
         used = 0
     return replace(part, role=role, shape=shape, used=used)

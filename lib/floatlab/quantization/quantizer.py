@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatlab.casting import Floats, encode
-from floatlab.casting.arrays import as_numpy
+from floatlab.casting.arrays import as_numpy, is_tensor
 from floatlab.casting.inputs import read_numbers
 from floatlab.errors import InputError
 from floatlab.formats import FP32
@@ -21,8 +21,13 @@ def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
     finite, or a scale too large for its format, is a ValueError.
     """
     if not isinstance(scheme, Scheme):
-        raise TypeError(f"expected a scheme such as fl.Q4_0 or fl.fp8_scheme(), not {scheme!r:.40}")
+        raise TypeError(
+            f"expected a scheme such as fl.Q4_0, fl.int_scheme(8) or fl.fp8_scheme(), not "
+            f"{scheme!r:.40}. For a format with no scales, use fl.round_to"
+        )
     source = _Source(as_numpy(weights), scheme)
+    if is_tensor(weights):
+        _refuse_a_convolution(source.weights.shape, scheme)
     rule, tiling = scheme.rule, source.tiling
     parts = scheme.layout.empty_parts(rule, tiling)
     codes = parts.codes.reshape(tiling.rows, -1)
@@ -45,6 +50,21 @@ def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
 
     packed = scheme.layout.pack(parts, rule, tiling)
     return Quantized(scheme, source.weights.shape, packed, source.dtype)
+
+
+def ends_in_a_kernel(shape: tuple[int, ...]) -> bool:
+    """Whether the last axis is as short as only the side of a convolution's kernel is."""
+    return len(shape) > 2 and shape[-1] <= (7 if len(shape) == 3 else 16)
+
+
+def _refuse_a_convolution(shape: tuple[int, ...], scheme: Scheme) -> None:
+    """PyTorch keeps the kernel last, where a scale for every 3 weights would flatter any scheme."""
+    if ends_in_a_kernel(shape) and scheme.group != "tensor" and not scheme.flatten:
+        raise InputError(
+            f"a tensor of shape {shape} looks like a convolution's, and groups run along the last "
+            f"axis, which holds only {shape[-1]}. Pass tensor.flatten(1) for a row for each "
+            "output, or tensor.flatten(0, -2) if such short rows are what you want"
+        )
 
 
 class _Source:
