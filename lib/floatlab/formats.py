@@ -191,9 +191,34 @@ _WIDE = (FP64, FP32, TF32, FP16, BF16)
 _NARROW = (E4M3, E5M2, E4M3FNUZ, E5M2FNUZ, E3M2, E2M3, E2M1, E8M0)
 FORMATS = {fmt.name: fmt for fmt in _WIDE + _NARROW}
 
+# What PyTorch, NumPy, ml_dtypes and the headers of model files call them.
+_OTHER_NAMES = {
+    FP64: "float64 double f64",
+    FP32: "float32 single f32",
+    FP16: "float16 half f16",
+    BF16: "bfloat16",
+    E4M3: "float8_e4m3fn e4m3fn fp8_e4m3 f8_e4m3",
+    E5M2: "float8_e5m2 fp8_e5m2 f8_e5m2",
+    E4M3FNUZ: "float8_e4m3fnuz",
+    E5M2FNUZ: "float8_e5m2fnuz",
+    E3M2: "float6_e3m2fn",
+    E2M3: "float6_e2m3fn",
+    E2M1: "float4_e2m1fn fp4",
+    E8M0: "float8_e8m0fnu",
+}
+_BY_ANY_NAME = {name.lower(): fmt for name, fmt in FORMATS.items()}
+_BY_ANY_NAME |= {name: fmt for fmt, names in _OTHER_NAMES.items() for name in names.split()}
+
+
+def find_format(name: str) -> FloatFormat | None:
+    """The standard format called `name` in any letter case, such as bf16 or torch.bfloat16."""
+    return _BY_ANY_NAME.get(name.strip().lower().replace("-", "_").removeprefix("torch."))
+
 
 def format_named(name: str) -> FloatFormat:
-    """The standard format called `name`, in any letter case."""
-    if name.strip().upper() not in FORMATS:
-        raise InputError(f"there is no format called {name!r}; choose from {', '.join(FORMATS)}")
-    return FORMATS[name.strip().upper()]
+    """As `find_format`, but an unknown name is an error that lists the known ones."""
+    if fmt := find_format(name):
+        return fmt
+    if name.strip().lower() in ("fp8", "float8"):
+        raise InputError(f"{name} is two formats: choose E4M3 (the usual one for weights) or E5M2")
+    raise InputError(f"there is no format called {name!r}; choose from {', '.join(FORMATS)}")

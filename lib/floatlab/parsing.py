@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 
 from floatlab.errors import InputError
-from floatlab.formats import FloatFormat
+from floatlab.formats import FORMATS, FloatFormat
 
 MAX_LENGTH = 2000  # room for the longest float64 written out in full
 MAX_POWER = 5000  # far beyond every format, and small enough to compute at once
@@ -48,10 +48,11 @@ def parse_number(text: str) -> Fraction | float:
 def parse_code(text: str, fmt: FloatFormat | None = None) -> tuple[int, int] | None:
     """The code that `text` spells, and how many bits were typed. None if it is not a code.
 
-    A code is 0xC680 or 0b0_0111_100. Given `fmt`, it may also be its fields, as in 0 0111 100.
+    A code is 0xC680 or 0b0_0111_100. It may also be its fields, as in 0 0111 100: those of
+    `fmt`, or without one, of any standard format.
     """
-    fields = text.split()
-    if fmt and list(map(len, fields)) == [1, fmt.exponent_bits, fmt.fraction_bits]:
+    widths, formats = list(map(len, text.split())), [fmt] if fmt else FORMATS.values()
+    if any(widths == [1, each.exponent_bits, each.fraction_bits] for each in formats):
         text = "0b" + text
     plain = re.sub(r"[\s_]", "", text.lower())
     if len(plain) > MAX_LENGTH or not re.fullmatch(r"0x[0-9a-f]+|0b[01]+", plain):

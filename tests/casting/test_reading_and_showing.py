@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import floatlab as fl
 import oracle
 from floatlab.cli import main
-from floatlab.formats import FORMATS
+from floatlab.formats import FORMATS, find_format
 from floatlab.views.decoded import explain_code
 from floatlab.views.text import bit_string, number
 
@@ -157,3 +157,38 @@ def test_a_code_without_a_format_is_shown_in_those_of_its_width(capsys):
     assert rows[1:3] + rows[4:] == [["FP16", "-6.5"], ["BF16", "-16384"], ["FP32", "0"]]
     assert main(["show", "0xC680", "--format", "e4m3"]) == main(["show", "0x1" + "0" * 16]) == 1
     assert "needs 16 bits" in capsys.readouterr().err
+
+
+def test_a_format_answers_to_its_name_in_ml_dtypes():
+    names = [n for n in dir(ml_dtypes) if "float" in n and find_format(n)]
+    assert len(names) == 9
+    for name in names:
+        fmt, peer = find_format(f"torch.{name}"), ml_dtypes.finfo(getattr(ml_dtypes, name))
+        assert (fmt.max, fmt.fraction_bits) == (float(peer.max), peer.nmant)
+
+
+@pytest.mark.parametrize(
+    ("typed", "status", "answer"),
+    [
+        ("0.1 float16", 0, "0x2E66"),
+        ("0xC680 bf16", 0, "is -16384."),
+        ("1 10001 1010000000", 0, "-6.5"),
+        ("12e3", 0, "12000"),
+        ("3f800000", 1, "0x3f800000"),
+        ("0.1 --format fp8", 1, "two formats"),
+    ],
+)
+def test_show_as_people_type_it(typed, status, answer, capsys):
+    assert main(["show", *typed.split()]) == status
+    assert answer in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("typed", ["-1e-8", "0.1 bf16"])
+def test_a_narrow_terminal_gets_the_same_words_in_shorter_lines(typed, capsys, monkeypatch):
+    shown = {}
+    for width in (200, 80):
+        monkeypatch.setenv("COLUMNS", str(width))
+        assert main(["show", *typed.split()]) == 0
+        shown[width] = capsys.readouterr().out
+    assert shown[80].split() == shown[200].split()
+    assert max(map(len, shown[80].splitlines())) <= 80 < max(map(len, shown[200].splitlines()))

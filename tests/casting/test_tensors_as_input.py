@@ -104,3 +104,24 @@ for module in pkgutil.walk_packages(floatlab.__path__, "floatlab."):
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_convolution_is_not_given_a_scale_for_every_three_weights():
+    weight, scheme = torch.nn.Conv2d(8, 4, 3).weight, fl.int_scheme(8, "channel")
+    with pytest.raises(ValueError, match=r"flatten\(1\)"):
+        fl.quantize(weight, scheme)
+    assert fl.quantize(weight.flatten(1), scheme).scales.size == 4
+    assert fl.quantize(weight, fl.fp8_scheme()).shape == fl.quantize(weight, fl.NF4).shape
+
+
+def test_what_a_pytorch_user_may_try_first_gets_a_next_step():
+    layer = torch.nn.Linear(2, 2)
+    for call, step in [
+        (lambda: fl.quantize(layer, fl.NF4), "layer.weight"),
+        (lambda: fl.round_to(layer.state_dict(), fl.BF16), "fl.survey"),
+        (lambda: fl.round_to(layer.weight, torch.bfloat16), "pass fl.BF16"),
+        (lambda: fl.round_to(layer.weight, fl.MXFP4), "fl.quantize"),
+        (lambda: fl.decode(torch.tensor([-1.0]).half().view(torch.int16), fl.FP16), "uint16"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=step):
+            call()

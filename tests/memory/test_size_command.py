@@ -52,7 +52,7 @@ def test_a_preset(size):
 
 def test_the_options_change_the_verdict(size):
     args = ("Llama-3-8B", "--device", "16GB", "--context", "8k")
-    assert "16.1 GB 18.9 GB no, 1.67 GB over: needs 2 devices -" in size(*args)
+    assert "16.1 GB 18.9 GB no, 1.67 GB over: needs 2 devices" in size(*args)
     assert "16.1 GB 17.1 GB yes" in size(*args, "--headroom", "0")
     assert "16.1 GB 17.1 GB yes" in size(*args, "--headroom", "500 MB", "--kv-format", "fp8")
     assert "NVFP4 4.50 4.52 GB" in size(*args, "--quantize-embeddings")
@@ -207,3 +207,9 @@ def test_a_preset_loads_no_slow_library():
     code = "import sys; from floatlab.cli import main; main(['size', 'gpt2']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"huggingface_hub", "gguf", "matplotlib", "tokenizers", "tqdm"} & set(loaded)
+
+
+@pytest.mark.parametrize("args", ["Mixtral-8x7B --device 2xH100 --batch 64", "30B-A3B", "GPT-2"])
+def test_the_report_fits_80_columns(args, capsys):
+    assert main(["size", *args.split()]) == 0
+    assert max(map(len, capsys.readouterr().out.splitlines())) <= 80

@@ -160,8 +160,25 @@ def test_a_name_from_the_file_stays_text(tmp_path):
 
 def test_a_schemes_worst_tensor_is_a_matrix():
     tensors = {"bias": np.array([500, 1.9, 1.9]), "matrix": np.array([[1.0, 0.001]] * 3)}
-    rows = survey_text(survey(tensors, ["E4M3", "int8"]), each_tensor=False).splitlines()[2:4]
+    rows = survey_text(survey(tensors, ["E4M3", "int8"]), each_tensor=False).splitlines()[6:8]
     assert ["bias" in rows[0], "matrix" in rows[1]] == [True, True]
+
+
+def test_the_legend_explains_only_what_is_shown():
+    assert "E4M3" not in repr(survey(np.ones(3), "FP16, int8"))
+    assert "E5M2" not in repr(survey(np.ones(3), "E4M3,FP8"))
+    assert "no scale" in repr(survey(np.ones(3), "E5M2"))
+
+
+def test_a_format_may_be_given_as_an_object_or_by_another_name():
+    result = survey(np.array([0.1, 3.0]), ["torch.bfloat16", fl.NVFP4])
+    assert result.total(fl.BF16) == result.total("bfloat16") == result.total("BF16")
+    assert result.total(fl.NVFP4) == result.total("nvfp4") != result.total("BF16")
+
+
+def test_a_preset_is_not_offered_to_a_survey():
+    with pytest.raises(fl.errors.InputError, match="hub id with its owner"):
+        survey("Llama-3-8B")
 
 
 def test_a_share_is_never_rounded_to_none_or_all():
@@ -173,7 +190,9 @@ def test_the_command(tmp_path, capsys):
     path = str(saved(tmp_path, first=np.array([1.0, 1e5]), second=np.array([1e-9, 1, 1, 1])))
     assert main(["survey", path, "--formats", "fp16, q4_0"]) == 0
     rows = [line.split()[:3] for line in capsys.readouterr().out.splitlines() if "FP16" in line]
+    *rows, worst = rows
     assert rows == [["FP16", "50%", "0"], ["FP16", "0", "25%"], ["FP16", "16.7%", "16.7%"]]
+    assert worst == ["FP16", "first", "50%"]
     assert main(["survey", path, "--only", "sec", "--summary"]) == 0
     assert "1 tensor, 4 values" in capsys.readouterr().out
     (tmp_path / "empty").mkdir()

@@ -150,9 +150,11 @@ def _read_codes(codes: ArrayLike, fmt: FloatFormat) -> Codes:
     if array.size and (array.dtype.kind != "u" or array.dtype.itemsize * 8 > fmt.bits):
         for code in (int(array.min()), int(array.max())):
             if not 0 <= code < 2**fmt.bits:
+                is_signed_view = array.dtype.itemsize * 8 == fmt.bits
+                advice = f". View the bits as uint{fmt.bits}" if is_signed_view else ""
                 raise InputError(
                     f"{code} is not a code of {fmt!r}, whose {fmt.bits} bits "
-                    f"run from 0 to {2**fmt.bits - 1}"
+                    f"run from 0 to {2**fmt.bits - 1}{advice}"
                 )
     return array.astype(np.min_scalar_type(2**fmt.bits - 1), copy=False)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatlab.casting.inputs import Floats
-from floatlab.formats import FP32, FP64, FloatFormat
+from floatlab.formats import FP32, FP64, FloatFormat, find_format
 
 
 class Cut(NamedTuple):
@@ -67,7 +67,9 @@ class Grid:
 def grid_for(fmt: FloatFormat, dtype: np.dtype[Any]) -> Grid:
     """The grid that works in `dtype`, or in float64 where `fmt` does not fit inside float32."""
     if not isinstance(fmt, FloatFormat):
-        raise TypeError(f"expected a format such as fl.FP16, not {fmt!r:.40}")
+        known = find_format(str(fmt))
+        advice = f"pass fl.{known}" if known else "a scheme with scales goes to fl.quantize"
+        raise TypeError(f"expected a format such as fl.FP16, not {fmt!r:.40}: {advice}")
     return _cached_grid(fmt, dtype.itemsize)
 
 

@@ -67,4 +67,9 @@ def nearest_finite_float(value: Fraction) -> float:
 
 def _describe(value: object) -> str:
     value = value.item() if isinstance(value, np.generic) else value
+    if hasattr(value, "state_dict") or isinstance(value, dict):
+        return (
+            f"a whole {type(value).__name__}: pass one tensor at a time, such as layer.weight, "
+            "or give it all to fl.survey"
+        )
     return f"the {type(value).__name__} {value!r:.40}"

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from floatlab.models.survey import USUAL
     from floatlab.views.survey import survey, survey_text
+    from floatlab.views.text import for_terminal
 
-    formats = USUAL if args.formats is None else args.formats.replace(",", " ").split()
-    print(survey_text(survey(args.file, formats, args.only), each_tensor=not args.summary))
+    result = survey(args.file, USUAL if args.formats is None else args.formats, args.only)
+    print(for_terminal(survey_text(result, each_tensor=not args.summary)))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 from floatlab.errors import InputError
-from floatlab.formats import E4M3, E5M2, FORMATS, FP16, whole_number
+from floatlab.formats import E4M3, FORMATS, find_format, whole_number
 from floatlab.memory.costs import Precision
 from floatlab.memory.model import MAX_PARAMETERS, Model
 from floatlab.memory.presets import DEVICES, GB, Device, GiB
@@ -26,9 +26,8 @@ _OTHER_NAMES = {
     "H100 80GB": DEVICES["H100"],
 }
 _INT8 = replace(int_scheme(8, "tensor"), name="int8")
-# With the names that vLLM and llama.cpp use.
 _CACHE_FORMATS: dict[str, Precision] = {"FP8": E4M3, "int8": _INT8, "Q8_0": Q8_0, "Q4_0": Q4_0}
-_CACHE_FORMATS |= {"fp8_e4m3": E4M3, "fp8_e5m2": E5M2, "f16": FP16, "8": _INT8, "8bit": _INT8}
+_CACHE_FORMATS |= {"8": _INT8, "8bit": _INT8}
 MAX_DEVICES = 100_000
 
 
@@ -71,7 +70,7 @@ def model_of_count(text: str) -> Model | None:
 
 
 def cache_format(text: str) -> Precision:
-    if found := preset_named(text, _CACHE_FORMATS | FORMATS):
+    if found := preset_named(text, _CACHE_FORMATS | FORMATS) or find_format(text):
         return found
     raise InputError(
         f"there is no cache format called {text!r:.40}: choose from FP16, BF16, FP8, int8, "

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -61,9 +61,9 @@ def find_model(text: str) -> Found:
                 raise
             raise type(error)(f"{error}.{advice}") from None
     raise InputError(
-        f"there is no file, folder or preset called {text!r:.200}.{_suggestion(text)} The presets "
-        f"are {', '.join(MODELS)}. A count such as 7B or 30B-A3B also works, and so does a hub id "
-        "with its owner, such as Qwen/Qwen3-8B"
+        f"there is no file, folder or preset called {text!r:.200}.{_suggestion(text, MODELS)} "
+        f"The presets are {', '.join(MODELS)}. A count such as 7B or 30B-A3B also works, and so "
+        "does a hub id with its owner, such as Qwen/Qwen3-8B"
     )
 
 
@@ -108,7 +108,10 @@ def _weights_path(source: str | os.PathLike[str]) -> Path:
     if path.exists():
         return path.parent if path.name.endswith(".safetensors.index.json") else path
     if not (repo := hub_id(text)):
-        advice = _suggestion(text) or " Check the path, or give a downloaded model's hub id"
+        advice = _suggestion(text) or (
+            " Check the path, or give a downloaded model's hub id with its owner, "
+            "such as openai-community/gpt2"
+        )
         raise InputError(f"there is no file or folder {text}.{advice}")
     from floatlab.models import hub  # slow to import, and only needed here
 
@@ -200,10 +203,10 @@ def _from_config_alone(name: str, config: dict[str, Any]) -> Found:
     return Found(model)
 
 
-def _suggestion(text: str) -> str:
+def _suggestion(text: str, presets: Iterable[str] = ()) -> str:
     """The nearest name to the first part of the path that does not exist, or the nearest preset."""
     path = _path(text)
-    names = [] if len(path.parts) > 1 else list(MODELS)
+    names = [] if len(path.parts) > 1 else list(presets)
     with suppress(OSError, ValueError):
         missing = next((p for p in [*reversed(path.parents), path] if not p.exists()), path)
         names += [entry.name for entry in missing.parent.iterdir()]

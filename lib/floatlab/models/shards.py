@@ -112,7 +112,7 @@ def _what_it_has(folder: Path) -> str:
             return f": did you mean {found[0].parent if '/' in pattern else found[0]}?"
     if pickles := _visible(folder, "*.bin") or _visible(folder, "*.pt*"):
         return f", and {pickles[0].name} is a pickle, which can run code: save it as safetensors"
-    return ""
+    return ": name the folder that the weights were saved in"
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:

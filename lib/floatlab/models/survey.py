@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from floatlab.casting import Floats, round_to, spacing
 from floatlab.errors import InputError
-from floatlab.formats import BF16, E4M3, E5M2, FORMATS, FP16, FloatFormat
+from floatlab.formats import BF16, E4M3, E5M2, FORMATS, FP16, FloatFormat, find_format
 from floatlab.memory.amounts import preset_named
 from floatlab.memory.costs import Precision, tensor_bytes
 from floatlab.models.channels import with_output_axes
@@ -63,10 +63,10 @@ class Loss:
 
 
 class Losses(dict[str, Loss]):
-    """By each format's full name. A short name that chose a format, such as "FP8", works too."""
+    """By each format's full name. Whatever chose a format, such as "FP8" or fl.BF16, works too."""
 
     def __missing__(self, name: str) -> Loss:
-        full = repr(preset_named(name, NAMED))
+        full = repr(_precision_of(name))
         if full not in self:
             raise KeyError(f"{name!r} was not surveyed: choose from {list(self)}")
         return self[full]
@@ -184,9 +184,11 @@ def _nothing_to_survey(
 
 
 def _by_name(formats: Iterable[Precision | str] | Precision | str) -> dict[str, Precision]:
+    if isinstance(formats, str):
+        formats = formats.replace(",", " ").split()
     chosen = {}
-    for item in [formats] if isinstance(formats, str | Precision) else formats:
-        precision = preset_named(item, NAMED) if isinstance(item, str) else item
+    for item in formats if isinstance(formats, Iterable) else [formats]:
+        precision = _precision_of(item)
         if not isinstance(precision, Scheme) and not getattr(precision, "signed", False):
             raise InputError(f"cannot survey with {item!r:.40}: choose from {', '.join(NAMED)}")
         assert precision is not None
@@ -194,6 +196,13 @@ def _by_name(formats: Iterable[Precision | str] | Precision | str) -> dict[str, 
     if not chosen:
         raise InputError("name at least one format to survey with")
     return chosen
+
+
+def _precision_of(item: object) -> Precision | None:
+    """A format or scheme, from itself, its name or PyTorch's dtype."""
+    if isinstance(item, Precision):
+        return item
+    return preset_named(str(item), NAMED) or find_format(str(item))
 
 
 @np.errstate(all="ignore")

@@ -56,11 +56,11 @@ def _on_speed(model: Model, setup: Setup) -> Iterator[str]:
     if not model.has_known_speed:
         return
     if model.attention:
-        yield f"Max batch is the most sequences of {setup.context:,} tokens that fit."
+        yield f"Batch is the most sequences of {setup.context:,} tokens that fit."
     if setup.device.bandwidth is None:
         yield "Give --bandwidth to see the speed."
         return
-    yield "Tokens/s is the bandwidth's limit for the whole batch. Real runs are slower."
+    yield "Tok/s is the bandwidth's limit for the whole batch. Real runs are slower."
     if model.is_bare_count and not model.has_experts:
         yield "A mixture of experts is faster than this: give its active count too, as in 30B-A3B."
     if setup.batch >= LARGE_BATCH:

@@ -1,8 +1,7 @@
 """The answer to "does it fit, and how fast", as a report."""
 
 import math
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from floatlab.memory import (
     AS_STORED,
@@ -23,12 +22,12 @@ from floatlab.memory.costs import (
 from floatlab.memory.llama_cpp import MIXES
 from floatlab.models.lookup import Found
 from floatlab.views.size_notes import notes
-from floatlab.views.text import text_table
+from floatlab.views.text import text_table, wrapped
 
-HEADER = ("Weights in", "Bits", "Weights", "Total", "Fits?", "Tokens/s", "Max batch")
-WIDTH = 100
-_NAMES = {"BF16": "BF16 or FP16", "E4M3, per tensor": "FP8 (E4M3), per tensor"}
-_NAMES |= {AS_STORED: "As stored"}
+HEADER = ("Weights in", "Bits", "Weights", "Total", "Fits?", "Tok/s", "Batch")
+WIDTH = 80
+_NAMES = {"BF16": "BF16 or FP16", "E4M3, per tensor": "FP8, per tensor", AS_STORED: "As stored"}
+_NAMES |= {"int4 zero point, groups of 128": "int4 + zero points"}
 
 
 def in_bytes(size: float) -> str:
@@ -46,9 +45,9 @@ def three_digits(value: float) -> str:
 
 def verdict(plan: Budget) -> str:
     if plan.spare < 0:
-        return f"no, {in_bytes(-plan.spare)} over: needs {plan.devices_needed:,} devices"
+        return f"no, {in_bytes(-plan.spare)} over"
     if plan.kv_cache is None:
-        return f"{in_bytes(plan.spare)} left for the cache"
+        return f"{in_bytes(plan.spare)} for cache"
     return f"yes, {in_bytes(plan.spare)} spare"
 
 
@@ -65,18 +64,26 @@ def size_report(found: Found, setup: Setup) -> str:
     if "parameters" not in model.unknown:
         size = in_bytes(training_bytes(model))
         facts["Training"] = f"{size} before activations ({state} bytes a parameter with Adam)"
-    lines = [_wrapped(fact, f"{name:10}", 10) for name, fact in facts.items() if fact]
-    if rows := [_row(name, plan, model) for name, plan in budgets(model, setup).items()]:
-        lines += ["", text_table(HEADER, rows)]
-    return "\n".join([*lines, "", *(_wrapped(note, "", 2) for note in notes(found, setup))])
+    lines = [_fact(name, fact) for name, fact in facts.items() if fact]
+    if plans := budgets(model, setup):
+        lines += ["", *_table(plans, model)]
+    return "\n".join([*lines, "", *(wrapped(note, WIDTH) for note in notes(found, setup))])
 
 
-def _wrapped(text: str, label: str, indent: int) -> str:
-    """`text` after `label`. Its later lines, and those that wrap, start at `indent`."""
-    wrapper = textwrap.TextWrapper(WIDTH, label, " " * indent)
-    wrapper.break_long_words = wrapper.break_on_hyphens = False  # keep paths and options whole
+def _fact(name: str, text: str) -> str:
     first, *others = text.split("\n")
-    return "\n".join([wrapper.fill(first), *(" " * indent + line for line in others)])
+    labelled = [(name, first), *(("", line) for line in others)]
+    return "\n".join(wrapped(line, WIDTH, f"{label:10}", 10) for label, line in labelled)
+
+
+def _table(plans: dict[str, Budget], model: Model) -> Iterator[str]:
+    """A row that has no speed and no batch uses their columns to say what it would take."""
+    rows = [_row(name, plan, model) for name, plan in plans.items()]
+    header, *lines = text_table(HEADER, rows).splitlines()
+    yield header
+    for line, plan in zip(lines, plans.values(), strict=True):
+        is_short = plan.spare < 0 and not plan.largest_batch
+        yield f"{line.rstrip(' -')}: needs {plan.devices_needed:,} devices" if is_short else line
 
 
 def _row(name: str, plan: Budget, model: Model) -> Sequence[str]:

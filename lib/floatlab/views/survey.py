@@ -1,14 +1,16 @@
 """A survey as tables: one for each tensor, and one for the whole file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
+from floatlab.formats import E4M3, E5M2
 from floatlab.memory.costs import Precision
 from floatlab.models import survey as measuring
 from floatlab.models.checkpoint import PACKED, SCALE
-from floatlab.models.survey import USUAL, Loss, Survey, TensorSurvey
+from floatlab.models.survey import FP8, USUAL, Loss, Survey, TensorSurvey
 from floatlab.models.tensors import Tensor
 from floatlab.progress_bar import progress_bar
 from floatlab.quantization import Scheme
@@ -17,10 +19,10 @@ from floatlab.views.sizes import in_bytes
 from floatlab.views.text import text_table
 
 HEADER = ("Format", "Overflows", "Underflows", "Error", "Size")
+WORST_HEADER = ("Format", "Worst tensor", "Its loss")
 LEGEND = (
-    "Overflows and underflows are shares of the values. A tensor's error is the size of its\n"
-    "change over its own size, as root mean squares, with overflows held at the format's largest.\n"
-    "A plain E4M3 or E5M2 has no scale. FP8 as models use it has one: E4M3, per tensor."
+    "Overflows and underflows are shares of the values. A tensor's error is the size of its "
+    "change over its own size, as root mean squares, with overflows held at the format's largest."
 )
 
 
@@ -34,11 +36,22 @@ class ShownSurvey(Survey):
         title, *notes = _about(self)
         first, *others = found = self.tensors.values()
         if others:
-            each = join(_fold(heading(one), tensor_html(one)) for one in found)
-            page = [table(*_totals(self)), *map(paragraph, notes), _fold("Each tensor", each)]
+            each = join(_fold(_breakable(heading(one)), tensor_html(one)) for one in found)
+            worst = [[name, _breakable(tensor), harm] for name, tensor, harm in _worst_rows(self)]
+            page = [table(HEADER, _totals(self)), table(WORST_HEADER, worst)]
+            page += [*map(paragraph, notes), _fold("Each tensor", each)]
         else:
-            page = [paragraph(heading(first)), tensor_html(first), *map(paragraph, notes)]
+            page = [
+                paragraph(_breakable(heading(first))),
+                tensor_html(first),
+                *map(paragraph, notes),
+            ]
         return str(styled(join([paragraph(strong(title)), *page])))
+
+
+def _breakable(text: str) -> Markup:
+    """A tensor's name is one long word, which a narrow screen may break after its dots."""
+    return Markup("<wbr>").join(re.split(r"(?<=\.)(?=[^\W\d])", text))
 
 
 def _fold(summary: str, body: Markup) -> Markup:
@@ -80,7 +93,9 @@ def survey_text(result: Survey, each_tensor: bool = True) -> str:
     title, *notes = _about(result)
     if len(blocks) == 1:
         return "\n\n".join([title, *blocks, "\n".join(notes)])
-    return "\n\n".join([*blocks, f"{title}\n{text_table(*_totals(result))}", "\n".join(notes)])
+    totals = f"{title}\n{text_table(HEADER, _totals(result))}"
+    worst = text_table(WORST_HEADER, _worst_rows(result))
+    return "\n\n".join([*blocks, totals, worst, "\n".join(notes)])
 
 
 def tensor_html(found: TensorSurvey) -> Markup:
@@ -129,12 +144,15 @@ def _remarks(found: TensorSurvey) -> list[str]:
     return [f"Already NaN or infinite, and taken as 0: {count:,} of its values."] if count else []
 
 
-def _totals(result: Survey) -> tuple[Sequence[str], list[list[str]]]:
-    rows = [[*_cells(name, result.total(name)), _worst(result, name)] for name in result.formats]
-    return (*HEADER, "Worst tensor"), rows
+def _totals(result: Survey) -> list[list[str]]:
+    return [_cells(name, result.total(name)) for name in result.formats]
 
 
-def _worst(result: Survey, name: str) -> str:
+def _worst_rows(result: Survey) -> list[list[str]]:
+    return [[name, *_worst(result, name)] for name in result.formats]
+
+
+def _worst(result: Survey, name: str) -> tuple[str, str]:
     """With scales, the worst matrix. A bias or a norm would win, and nobody quantizes those."""
     found = result.distinct
     if isinstance(result.precisions[name], Scheme) and not result.total(name).refused:
@@ -142,11 +160,11 @@ def _worst(result: Survey, name: str) -> str:
     worst = max(found, key=lambda each: _harm(each.losses[name]))
     loss, called = worst.losses[name], _printable(worst.tensor.name)
     if loss.refused:
-        return called
+        return called, "scale overflows"
     harm = (
         f"{percent(loss.overflow)} overflows" if loss.overflow else f"error {percent(loss.error)}"
     )
-    return f"{called} ({harm})" if any(_harm(loss)) else "-"
+    return (called, harm) if any(_harm(loss)) else ("-", "none")
 
 
 def _harm(loss: Loss) -> tuple[bool, bool, float]:
@@ -161,7 +179,13 @@ def _about(result: Survey) -> list[str]:
     if PACKED in result.skipped.values():
         name += ", without its packed layers"
     title = f"{name}: {_count(len(tensors), 'tensor')}, {_count(values, 'value')}, {in_bytes(size)}"
-    return [title, *_notes(result), LEGEND]
+    return [title, *_notes(result), LEGEND, *_on_fp8(result)]
+
+
+def _on_fp8(result: Survey) -> Iterable[str]:
+    if bare := [fmt.name for fmt in (E4M3, E5M2) if fmt.name in result.formats]:
+        row = FP8.name if FP8.name in result.formats else 'add the format "FP8"'
+        yield f"A plain {' or '.join(bare)} has no scale. FP8 as models use it has one: {row}."
 
 
 def _notes(result: Survey) -> Iterable[str]:

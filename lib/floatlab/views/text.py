@@ -1,6 +1,9 @@
 """Numbers and bits as plain text."""
 
 import math
+import shutil
+import sys
+import textwrap
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -66,3 +69,28 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows))
     return "\n".join(lines)
+
+
+def wrapped(line: str, width: int, label: str = "", indent: int = 2) -> str:
+    """`line` after `label`, broken only at spaces, so that paths and options stay whole."""
+    return textwrap.fill(
+        line,
+        width,
+        initial_indent=label,
+        subsequent_indent=" " * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def for_terminal(text: str) -> str:
+    """`text` with each line that the terminal would cut in mid-word broken at a better place."""
+    width = shutil.get_terminal_size((sys.maxsize, 0)).columns  # a pipe keeps its lines whole
+    return "\n".join(_broken(line, width) for line in text.split("\n"))
+
+
+def _broken(line: str, width: int) -> str:
+    if len(line) <= width:
+        return line
+    start, gap, last_cell = line.rpartition("  ")  # only a table has two spaces together
+    return f"{start.rstrip()}\n{last_cell:>{width}}" if gap else wrapped(line, width)
