@@ -27,15 +27,26 @@ def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=2, help="how many seeds to judge answers on")
 
 
-def pytest_collection_modifyitems(items):
-    """Forking gets slower as a process grows, so the tests that grade go first."""
-    first = ["test_random_terms.py", "web", "grading", "classroom", "term", "container", "stored"]
+# Folders and files that start browsers, kernels, containers or many graders. They run first, in
+# this order, so that both workers finish together. `-m "not slow"` leaves them out.
+SLOW = """
+    web test_same_everywhere.py classroom stored container site mutation test_installed.py
+    test_coming_back.py test_stock_nbgrader.py test_real_model.py test_docs.py test_commands.py
+    test_in_jupyterlab.py test_in_a_browser.py test_in_a_page.py test_learners_lab.py
+    test_start_and_progress.py test_submissions.py test_without_torch.py test_whole_term.py
+    test_compose.py test_capstone.py
+""".split()  # noqa: SIM905
 
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
     def turn(item):
-        found = (n for n, name in enumerate(first) if name in item.path.parts[-2:])
-        return next(found, len(first))
+        found = (n for n, name in enumerate(SLOW) if name in item.path.parts[-2:])
+        return next(found, len(SLOW))
 
     items.sort(key=turn)
+    for item in (each for each in items if turn(each) < len(SLOW)):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Running a notebook's cells in this process, as a kernel would."""
 
 import contextlib
+import gc
 import io
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -16,6 +17,7 @@ def code_cells(path):
 def fresh_shell():
     """This process's IPython shell, with an empty namespace and history. It keeps no log."""
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    gc.freeze()  # `reset` collects garbage, which would otherwise visit all of torch each time.
     shell.reset()
     # The shell stands in for __main__, where multiprocessing expects to find this name.
     shell.user_ns["__spec__"] = None

@@ -108,9 +108,11 @@ sys.exit("torch" in sys.modules)
 
 def test_a_convolution_is_not_given_a_scale_for_every_three_weights():
     weight, scheme = torch.nn.Conv2d(8, 4, 3).weight, fl.int_scheme(8, "channel")
-    with pytest.raises(ValueError, match=r"flatten\(1\)"):
-        fl.quantize(weight, scheme)
-    assert fl.quantize(weight.flatten(1), scheme).scales.size == 4
+    stored = fl.quantize(weight, scheme)
+    amax = weight.detach().abs().amax((1, 2, 3), keepdim=True)
+    assert stored.scales.ravel() == pytest.approx(amax.ravel().numpy() / 127, rel=1e-3)
+    assert stored.codes.shape == weight.shape
+    assert (abs(torch.from_numpy(stored.dequantize()) - weight) <= 0.51 * amax / 127).all()
     assert fl.quantize(weight, fl.fp8_scheme()).shape == fl.quantize(weight, fl.NF4).shape
 
 

@@ -54,8 +54,7 @@ def shown_case(verdict):
 
 
 @pytest.mark.slow
-def test_most_first_tries_are_diagnosed(monkeypatch):
-    monkeypatch.setattr(local, "SECONDS", 1)  # Some of them loop for ever.
+def test_most_first_tries_are_diagnosed():
     tries = [each for path in TUNING for each in run_tries(path)]
     assert [each.label for each in tries if not each.report.startswith("✗")] == []
     assert sum(bool(each.diagnosis) for each in tries) >= 0.9 * len(tries) >= 135
@@ -147,6 +146,7 @@ def test_a_large_counterexample_is_shrunk_and_still_fails():
     assert np.flatnonzero(peaks > factor * np.median(peaks[:4])).tolist() != right
 
 
+@pytest.mark.slow
 def test_a_worker_gives_the_same_reports_and_keeps_no_shrunk_cases():
     name = "12_real_model"
     entries = tomllib.loads((ROOT / f"tests/first_tries/tuning/{name}.toml").read_text("utf-8"))

@@ -76,6 +76,6 @@ def test_an_unknown_group_leaves_no_course(tmp_path, capsys):
 
 
 def test_a_bug_keeps_its_traceback(monkeypatch):
-    monkeypatch.setattr("floatlab.parsing.parse_number", lambda _: int("a bug"))
+    monkeypatch.setattr("floatlab.views.worked.in_each_format", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         main(["show", "1"])

@@ -74,11 +74,11 @@ def test_unreadable_work_has_its_cause_and_no_score(graded, kind):
 
 
 def test_notes_say_what_was_stopped_shared_or_changed(graded):
-    notes = {student: result.all_notes for student, result in graded[1].items()}
+    notes = {student: "; ".join(result.notes) for student, result in graded[1].items()}
     assert "limit of 1 s" in notes["loops under except"]
     assert "ended abruptly" in notes["exits"]
     assert "MB to disk" in notes["takes all disk"]
-    assert "also used by twin two" in notes["twin one"]
+    assert "also used by twin two" in graded[1]["twin one"].all_notes
     assert "another term" in notes["own term"]
     assert "another term" in notes["by hand in the public copy"]
     assert "refused a process" in notes["process pool"]

@@ -25,6 +25,7 @@ class Quantized:
     shape: tuple[int, ...]
     packed: Bytes
     dtype: np.dtype[Any]  # of `scales` and `dequantize()`
+    grouped_as: tuple[int, ...] | None = None  # the shape that was cut into groups, if another
 
     def __repr__(self) -> str:
         return (
@@ -93,7 +94,7 @@ class Quantized:
 
     @cached_property
     def _tiling(self) -> Tiling:
-        return self.scheme.tiling(self.shape)
+        return self.scheme.tiling(self.grouped_as or self.shape)
 
     def _part(self, name: str) -> Unsigned:
         return self.scheme.layout.unpack(self.packed, name, self.scheme.rule, self._tiling)

@@ -17,6 +17,7 @@ from floatlab.quantization.tiling import Array, Window
 def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
     """Store `weights` as `scheme` says. Groups run along the last axis, and the last may be short.
 
+    A PyTorch convolution's weight has one row for each output, as in `weight.flatten(1)`.
     Elements clamp, and a scale that underflows gives a group of zeros. A weight that is not
     finite, or a scale too large for its format, is a ValueError.
     """
@@ -25,9 +26,10 @@ def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
             f"expected a scheme such as fl.Q4_0, fl.int_scheme(8) or fl.fp8_scheme(), not "
             f"{scheme!r:.40}. For a format with no scales, use fl.round_to"
         )
-    source = _Source(as_numpy(weights), scheme)
-    if is_tensor(weights):
-        _refuse_a_convolution(source.weights.shape, scheme)
+    array = as_numpy(weights)
+    # PyTorch keeps the kernel last, where a scale for every 3 weights would flatter any scheme.
+    is_convolution = is_tensor(weights) and ends_in_a_kernel(array.shape) and array.size
+    source = _Source(array.reshape(len(array), -1) if is_convolution else array, scheme)
     rule, tiling = scheme.rule, source.tiling
     parts = scheme.layout.empty_parts(rule, tiling)
     codes = parts.codes.reshape(tiling.rows, -1)
@@ -49,22 +51,12 @@ def quantize(weights: ArrayLike, scheme: Scheme) -> Quantized:
             codes[piece] = tiling.from_groups(rule.codes(source.groups(piece), fit), piece)
 
     packed = scheme.layout.pack(parts, rule, tiling)
-    return Quantized(scheme, source.weights.shape, packed, source.dtype)
+    return Quantized(scheme, array.shape, packed, source.dtype, source.weights.shape)
 
 
 def ends_in_a_kernel(shape: tuple[int, ...]) -> bool:
     """Whether the last axis is as short as only the side of a convolution's kernel is."""
     return len(shape) > 2 and shape[-1] <= (7 if len(shape) == 3 else 16)
-
-
-def _refuse_a_convolution(shape: tuple[int, ...], scheme: Scheme) -> None:
-    """PyTorch keeps the kernel last, where a scale for every 3 weights would flatter any scheme."""
-    if ends_in_a_kernel(shape) and scheme.group != "tensor" and not scheme.flatten:
-        raise InputError(
-            f"a tensor of shape {shape} looks like a convolution's, and groups run along the last "
-            f"axis, which holds only {shape[-1]}. Pass tensor.flatten(1) for a row for each "
-            "output, or tensor.flatten(0, -2) if such short rows are what you want"
-        )
 
 
 class _Source:
