@@ -18,6 +18,9 @@ os.environ.setdefault("FLOATLAB_RECORDED", "1")
 # A test that falls back to a container by accident must reach no engine and no registry.
 os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
 os.environ["FLOATLAB_BASE_IMAGE"] = "NO SUCH IMAGE"
+os.environ["COLUMNS"] = (
+    "200"  # Tables are wrapped to the terminal, and tests must not depend on it.
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,14 +30,15 @@ def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=2, help="how many seeds to judge answers on")
 
 
-# Folders and files that start browsers, kernels, containers or many graders. They run first, in
-# this order, so that both workers finish together. `-m "not slow"` leaves them out.
+# Folders and files that take seconds each, the longest first. They run in this order, and before
+# the rest, so that both workers finish together. `-m "not slow"` leaves them out.
 SLOW = """
     web test_same_everywhere.py classroom stored container site mutation test_installed.py
     test_coming_back.py test_stock_nbgrader.py test_real_model.py test_docs.py test_commands.py
     test_in_jupyterlab.py test_in_a_browser.py test_in_a_page.py test_learners_lab.py
-    test_start_and_progress.py test_submissions.py test_without_torch.py test_whole_term.py
-    test_compose.py test_capstone.py
+    test_start_and_progress.py test_capstone.py test_torch_checks.py test_against_transformers.py
+    test_against_the_oracle.py test_generators.py test_notebooks.py test_corrections.py
+    test_hub.py test_llama.py test_loss_scaling.py test_pytorch.py grading term quiz
 """.split()  # noqa: SIM905
 
 
