@@ -18,9 +18,6 @@ os.environ.setdefault("FLOATLAB_RECORDED", "1")
 # A test that falls back to a container by accident must reach no engine and no registry.
 os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
 os.environ["FLOATLAB_BASE_IMAGE"] = "NO SUCH IMAGE"
-os.environ["COLUMNS"] = (
-    "200"  # Tables are wrapped to the terminal, and tests must not depend on it.
-)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,6 +48,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=turn)
     for item in (each for each in items if turn(each) < len(SLOW)):
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def wide_terminal():
+    """Tables are wrapped to the terminal, and no test may depend on the one that it runs in."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", "200")
+        yield
 
 
 @pytest.fixture
