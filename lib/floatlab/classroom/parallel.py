@@ -1,5 +1,6 @@
 """Doing one job for each student on every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -39,6 +40,7 @@ def in_parallel(job: Callable[[Item], Done], items: Sequence[Item]) -> Generator
 def _begin(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job
+    gc.freeze()  # Collecting would write to every object of the parent's, and so copy its memory.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
