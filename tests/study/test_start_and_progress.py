@@ -201,6 +201,11 @@ def test_progress_without_a_course_folder_lists_the_checks_that_have_run(tmp_pat
     assert "✓ binary_number" in shown and "✗ split_code" in shown and "1 of the 2" in shown
 
 
+def test_a_notebook_shows_the_next_step_above_the_long_list(course):
+    shown = fl.progress(course)._repr_html_()
+    assert shown.index("Next:") < shown.index("<progress")
+
+
 @pytest.mark.parametrize("port", ["99999", "-1", "http"])
 def test_an_impossible_port_is_refused_before_anything_is_copied(tmp_path, capsys, port):
     with pytest.raises(SystemExit):

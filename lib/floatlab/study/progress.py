@@ -25,8 +25,8 @@ def progress(folder: str | os.PathLike[str] | None = None) -> html.Shown:
     seen = list(standings(course))
     lines = [line for standing in seen for line in _lines(standing)]
     ending = _total(seen), _next_step(seen, course.resolve(), shown_from=course.resolve())
-    table = html.join([*map(_row, seen)])
-    body = html.join([table, *map(html.paragraph, map(html.with_code, ending))])
+    # A notebook shows the top of an output and a terminal the bottom, so the next step goes there.
+    body = html.join([*map(html.paragraph, map(html.with_code, ending)), *map(_row, seen)])
     return html.Shown(body, "\n".join([*lines, "", *ending]))
 
 
