@@ -1,6 +1,7 @@
 """A Sphinx extension that keeps the pages free of the network and usable from a keyboard."""
 
 import re
+from itertools import cycle
 
 from docutils import nodes  # type: ignore[import-untyped]
 from math_core import LatexError, LatexToMathML
@@ -39,6 +40,18 @@ def _write_math(writer: HTML5Translator, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
+def _label_cells(found: re.Match[str]) -> str:
+    """Give a wide table of phrases its column names in each cell, so that site.css can stack it."""
+    table = found[0]
+    names = re.findall(r'<th class="head"><p>([^<"]+)</p>', table)
+    cells = re.findall(r"<td\b[^>]*>(.*?)</td>", table, re.DOTALL)
+    phrases = [cell for cell in cells if len(re.findall(r"[a-z]{2,} ", cell)) >= 2]
+    if len(names) < 5 or len(names) != table.count("</th>") or 2 * len(phrases) <= len(cells):
+        return table
+    columns = cycle(names)
+    return re.sub(r"<td\b(?! data-column)", lambda _: f'<td data-column="{next(columns)}"', table)
+
+
 def _mend_pages(app: Sphinx, error: Exception | None) -> None:
     search = app.outdir / "_static" / "searchtools.js"
     # Its script leaves numbers out of each query too.
@@ -51,6 +64,7 @@ def _mend_pages(app: Sphinx, error: Exception | None) -> None:
         html = page.read_text(encoding="utf-8")
         for pattern, mended in _MENDS.items():
             html = re.sub(pattern, mended, html)
+        html = re.sub(r'(?s)<table class="docutils.*?</table>', _label_cells, html)
         page.write_text(html, encoding="utf-8")
 
 

@@ -7,14 +7,18 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import ml_dtypes
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from browser_kit import browser_page
+from floatlab.views.beyond_rounding import scores_table
+from floatlab.views.probe import probe
 
 pytest.importorskip("myst_nb")
 axe = pytest.importorskip("axe_playwright_python.sync_playwright")
@@ -185,6 +189,34 @@ def test_a_table_of_sentences_can_be_read_on_a_phone(page):
     )
     assert len(widths) > 20 and min(widths) >= 180
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_phone_shows_a_symptoms_whole_row_with_its_column_names(page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto("docs/symptoms.html")
+    cells = page.locator("tbody tr").last.locator("td")
+    shown = cells.evaluate_all("all => all.map((c) => getComputedStyle(c, '::before').content)")
+    assert shown == [f'"{name}"' for name in page.locator("th").all_text_contents()]
+    assert max(cells.evaluate_all("all => all.map((c) => c.getBoundingClientRect().right)")) <= 375
+
+
+def test_a_phone_shows_scores_whole_and_keeps_a_probes_names_in_view(page):
+    def halved(values):
+        halves = values / 2
+        return halves
+
+    noise = np.linspace(0, 1, 20)
+    scores = SimpleNamespace(kl=noise, agrees=noise, extra_surprise=noise)
+    shown = scores_table({"keys, by input channel": scores}), probe(halved, noise)
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto(LESSON)
+    output = page.locator(".cell_output").first
+    output.evaluate("(cell, html) => cell.innerHTML = html", [s._repr_html_() for s in shown])
+    fitting, wide = output.locator(".fl-scroll").all()
+    scroll = "(box) => { box.scrollIntoView(); box.scrollLeft = 999; return box.scrollLeft }"
+    assert fitting.evaluate(scroll) == 0 < wide.evaluate(scroll)
+    expect(wide.get_by_text("vs FP64")).to_be_in_viewport(ratio=0.9)
+    expect(wide.get_by_text("halves")).to_be_in_viewport(ratio=0.9)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ def scores_table(versions: Mapping[str, TokenScores]) -> html.Shown:
         agreement = f"{agrees.mean:.0%} ± {agrees.margin:.0%}"
         change = f"{np.expm1(extra.mean):+.0%} ± {np.exp(extra.mean) * extra.margin:.0%}"
         cells = [str(interval(scores.kl)), agreement, change]
-        rows.append([name, *(cell.replace(" ", "\N{NO-BREAK SPACE}") for cell in cells)])
+        # On a phone the margin goes under its mean, with its sign.
+        rows.append([name, *(cell.replace("± ", "±\N{NO-BREAK SPACE}") for cell in cells)])
     return html.shown_table(["Version", "KL divergence", "Agreement", "Perplexity"], rows)
 
 

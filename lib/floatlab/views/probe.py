@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 from numpy.typing import NDArray
 
 from floatlab.arithmetic.tracing import Program, Stored, in_fp64, trace, trace_in_fp64
@@ -26,7 +27,8 @@ def probe_table(narrow: list[Stored], wide: list[Stored]) -> html.Shown:
     in_wide = {(each.line, each.name): each.values for each in wide}
     with np.errstate(all="ignore"):
         rows = [_row(each, in_wide.get((each.line, each.name))) for each in narrow]
-    return html.shown_table(HEADER, rows)
+    table = html.shown_table(HEADER, rows)
+    return html.Shown(Markup('<div class="fl-probe">{}</div>').format(table.html), table.text)
 
 
 def _row(stored: Stored, wide: NDArray[Any] | None) -> list[str]:
