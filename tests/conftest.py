@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from floatlab.classroom.course import Course
 from floatlab.classroom.new_course import create_course
+from floatlab.extras import MissingExtra
 from floatlab.study.programs import put_on_path
 
 pytest.register_assert_rewrite("lesson_kit", "assignment_kit")
@@ -77,6 +78,16 @@ def new_course(tmp_path_factory):
 @pytest.fixture
 def course(new_course):
     return new_course()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Many tests go through every assignment, and 13 needs torch."""
+    try:
+        return (yield)
+    except MissingExtra:
+        pytest.importorskip("torch")
+        raise
 
 
 @pytest.hookimpl(wrapper=True)

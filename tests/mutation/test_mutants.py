@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import mutation_run
 from assignment_kit import ASSIGNMENTS
@@ -22,6 +23,7 @@ def test_each_kind_of_change_is_made():
 
 def test_no_wrong_mutant_passes():
     command = [sys.executable, mutation_run.__file__, "--seeds", "2", "--share", "0.08"]
-    run = subprocess.run(command, capture_output=True, text=True)
+    names = [name for name in ASSIGNMENTS if "torch" not in name or find_spec("torch")]
+    run = subprocess.run([*command, *names], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert len(re.findall(r": [1-9]\d* mutants", run.stdout)) == len(ASSIGNMENTS)
+    assert len(re.findall(r": [1-9]\d* mutants", run.stdout)) == len(names)

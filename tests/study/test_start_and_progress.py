@@ -177,6 +177,7 @@ def test_a_deeply_nested_notebook_stops_neither_command(course, capsys, depth):
 
 
 def test_a_finished_course(course, capsys):
+    pytest.importorskip("torch")
     shutil.copytree(course / "solutions", course / "exercises", dirs_exist_ok=True)
     assert "Every exercise passes" in progress(capsys, str(course))
 
