@@ -14,6 +14,7 @@ from assignment_kit import ASSIGNMENTS
 from class_kit import (
     NAME,
     WRITTEN,
+    answered,
     feedback,
     grade,
     killed_at,
@@ -231,3 +232,14 @@ def test_the_lessons_still_run(frozen, lesson, monkeypatch):
     monkeypatch.chdir(frozen / "learner" / "notebooks")
     shell = fresh_shell()
     assert [error for source in cells if (error := run_quietly(shell, source))] == []
+
+
+@needs_linux
+def test_next_term_starts_from_it_and_leaves_it_as_it_is(root, tmp_path):
+    before = snapshot(root)
+    assert main(["init", str(tmp_path / "next"), "--from", str(root), "--assignments", "01"]) == 0
+    new = Course.open(tmp_path / "next")
+    assert snapshot(root) == before and new.deadlines.zone
+    for lesson in ROOT.glob("notebooks/[0-9]*.ipynb"):
+        assert (new.root / "notebooks" / lesson.name).read_bytes() == lesson.read_bytes()
+    assert grade(new, {"ada": answered(new)})["ada"].so_far == 22
