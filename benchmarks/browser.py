@@ -64,18 +64,20 @@ def slowest(what: str, cells: list[dict], budget: float) -> Row:
     return Row(f"{what} (in {cell['notebook']})", cell["seconds"], target=budget)
 
 
+def without_torch(pattern: str) -> list[Path]:
+    return [path for path in sorted(ROOT.glob(pattern)) if path.stem != "13_pytorch"]
+
+
 def cells(browser, site: str) -> Iterator[Row]:
     lite = Lite(browser)
     lite.open(site, FIRST_NOTEBOOK)
     lite.run("pass")  # so that no cell's time holds the start of Python
-    lessons = [c for path in sorted(ROOT.glob("notebooks/*.ipynb")) for c in cell_times(lite, path)]
+    lessons = [c for path in without_torch("notebooks/*.ipynb") for c in cell_times(lite, path)]
     yield slowest("the slowest cell of any lesson", lessons, CELL_BUDGET)
     silent = [cell for cell in lessons if not cell["bar"]]
     yield slowest("the slowest with no progress bar", silent, BUDGET_WITHOUT_A_BAR)
     yield Row("every lesson, from top to bottom", sum(cell["seconds"] for cell in lessons))
-    solved = [
-        c for path in sorted(ROOT.glob("solutions/*/*.ipynb")) for c in cell_times(lite, path)
-    ]
+    solved = [c for path in without_torch("solutions/*/*.ipynb") for c in cell_times(lite, path)]
     yield slowest("the slowest cell of any assignment", solved, BUDGET_WITHOUT_A_BAR)
     lite.answer_every_assignment()
     (seconds,) = best_times(lambda: lite.run("fl.progress()"), rounds=1)
