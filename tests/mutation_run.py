@@ -48,9 +48,9 @@ def explained_only_on(seed):
     return mock.patch.object(judge, "_explain", lambda evidence: ("", None))
 
 
-def passes(source, test, before, seed):
+def passes(source, test, before, seed, seconds=CPU_SECONDS):
     namespace = before | {"_ih": [*before["_ih"], source]}
-    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         try:
             exec(source, namespace)
@@ -102,8 +102,8 @@ def mutate(assignment, seeds, share):
     """How many mutants were tried, those that passed, and those whose score the seed decided."""
     tried, passed, unsteady, chance = 0, set(), set(), random.Random(assignment)
     for name, solution, tests, before in solved_tasks(assignment):
-        # This also builds the cases, so that no mutant is charged for them.
-        assert all(outcomes(solution, test, before, seeds) == {True} for test in tests), name
+        # This also builds the cases and lets torch finish loading, so that no mutant is charged.
+        assert all(passes(solution, t, before, seed, 60) for t in tests for seed in seeds), name
         solved = value_of(name, solution, before)
         for change, source in mutants(solution):
             if chance.random() >= share:

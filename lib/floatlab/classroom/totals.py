@@ -49,15 +49,16 @@ class Term:
             percent = None if row.total is None or not most else round(100 * row.total / most, 2)
             statuses = {name: r.status if r else "missing" for name, r in results.items()}
             notes = [f"{name}: {status}" for name, status in statuses.items() if status != "graded"]
-            notes += [NAMESAKE] if squash(row.name) in namesakes else []
+            notes += [NAMESAKE] if _name_key(row.name) in namesakes else []
             numbers = map(points, [*scores, row.so_far, row.total, most, percent])
             lines.append([row.student, row.name, *numbers, "; ".join(notes)])
         return to_csv([*header, "notes"], lines)
 
     def namesakes(self) -> set[str]:
         """The names of rows that have nothing else to tell them apart."""
-        counts = Counter(squash(row.name) for row in self.rows)
-        return {squash(r.name) for r in self.rows if counts[squash(r.name)] > 1 and not r.logins}
+        counts = Counter(_name_key(row.name) for row in self.rows)
+        names = (_name_key(row.name) for row in self.rows if not row.logins)
+        return {name for name in names if counts[name] > 1}
 
 
 def read_term(course: Course, assignments: Sequence[str]) -> Term:
