@@ -9,6 +9,7 @@ import nbformat
 import pytest
 
 from assignment_kit import notebook, other_answers
+from kernel_kit import own_sockets
 from shell_kit import code_cells
 
 NAME = "01_bit_layout"
@@ -16,9 +17,10 @@ FULL = sum(cell.points or 0 for cell in code_cells(notebook("solutions", NAME)))
 
 
 def nbgrader(course, *words):
-    run = subprocess.run(
-        [sys.executable, "-m", "nbgrader", *words], cwd=course, capture_output=True, text=True
-    )
+    with own_sockets() as sockets:
+        settings = [f"--KernelManager.{name}={value}" for name, value in sockets.items()]
+        command = [sys.executable, "-m", "nbgrader", *words, *settings]
+        run = subprocess.run(command, cwd=course, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     return run.stdout
 

@@ -1,5 +1,6 @@
 """Every kind of notebook, through `grade`, `progress`, Gradescope, Formgrader and a real kernel."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from traitlets.config import Config
 
 from class_kit import (
     NAME,
@@ -27,6 +29,7 @@ from class_kit import (
 from floatlab.classroom.results import read_results
 from floatlab.classroom.sites.gradescope import build_autograder, run_autograder
 from floatlab.study.standings import PASSED, standings
+from kernel_kit import own_sockets
 from notebook_kinds import DIGITS, FULL_MARKS, HELPED, HELPER, LOSES_ONE
 
 EDITS = FULL_MARKS | LOSES_ONE
@@ -141,18 +144,28 @@ def by_gradescope(course, files, folder):
     return verdicts
 
 
+@contextlib.contextmanager
+def running(book, folder):
+    with own_sockets() as sockets:
+        config = Config(KernelManager=sockets)
+        client = NotebookClient(
+            book, config=config, allow_errors=True, kernel_name="python3", record_timing=False
+        )
+        with client.setup_kernel(cwd=folder):
+            yield client
+
+
 def by_run_all(tests, kind, notebook, folder):
     """Run All, and then once more each cell that failed, as a student would."""
     folder.mkdir(parents=True)
     (folder.parent / "my notes.txt").touch()
     book = nbformat.from_dict(json.loads(notebook.bytes()))
     book.cells.insert(0, nbformat.v4.new_code_cell(AT_HOME))
-    client = NotebookClient(book, allow_errors=True, kernel_name="python3", record_timing=False)
 
     def fails(index):
         return any(output.output_type == "error" for output in book.cells[index].get("outputs", []))
 
-    with client.setup_kernel(cwd=folder):
+    with running(book, folder) as client:
         waiting = range(len(book.cells))
         for _ in range(2):
             for index in waiting:

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from jupyter_client.manager import start_new_kernel
+from jupyter_client.manager import KernelManager
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # The part of Colab's own module that floatlab and anywidget use.
@@ -52,9 +52,12 @@ def run_notebook(client, path):
     }
 
 
-def main(paths):
-    manager, client = start_new_kernel()
+def main(manager, paths):
+    manager.start_kernel()
     try:
+        client = manager.client()
+        client.start_channels()
+        client.wait_for_ready(timeout=60)
         execute(client, MOCK_COLAB)
         installing = execute(client, code_cells(paths[0])[0])
         assert not any("ename" in output for output in installing), installing
@@ -68,4 +71,4 @@ def main(paths):
 
 
 if __name__ == "__main__":
-    main([Path(name) for name in sys.argv[1:]])
+    main(KernelManager(**json.loads(sys.argv[1])), [Path(name) for name in sys.argv[2:]])

@@ -16,6 +16,7 @@ from floatlab.study.copies import learners_files
 from floatlab.web import build_web, colab_address
 from floatlab.web.colab import write_colab
 from floatlab.web.contents import lite_contents, needs_torch
+from kernel_kit import own_sockets
 from web.lite_kit import ROOT, served
 
 COLABS = ["ipython==7.34.0", "ipywidgets==7.7.1", "ipykernel==6.17.1", "numpy==2.0.2"]
@@ -42,12 +43,12 @@ def colab(tmp_path_factory):
     uv("venv", "--python", sys.executable, home / "environment")
     uv("pip", "install", "--python", python, "pip", *COLABS)
     before = uv("pip", "freeze", "--python", python).splitlines()
-    with served(site) as address:
+    with served(site) as address, own_sockets() as sockets:
         build_web(ROOT, site / "course", site_url=f"{address}course")
         copies = site / "course" / "colab"
         notebooks = [*sorted(copies.glob("*_lesson.ipynb")), *copies.glob("*_solution.ipynb")]
         notebooks = [path for path in notebooks if not needs_torch(nbformat.read(path, 4))]
-        report = run(python, RUNNER, *notebooks, cwd=home)
+        report = run(python, RUNNER, json.dumps(sockets), *notebooks, cwd=home)
     return before, uv("pip", "freeze", "--python", python).splitlines(), json.loads(report)
 
 
