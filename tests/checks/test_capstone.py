@@ -147,6 +147,23 @@ def test_each_method_is_well_inside_its_tier(method, seeds):
         assert all(abs(found[0].measure / limit - 1) > 0.05 for limit in TIERS.values())
 
 
+def test_a_close_call_on_a_classs_rows_is_settled_by_the_score_at_home(monkeypatch):
+    source = next(source for tier, source in METHODS.values() if tier == 2)
+    scores = {seed: at_home(source, seed)[1].measure for seed in range(8)}
+    worst = max(scores, key=scores.get)
+    assert scores[0] < scores[worst] < 1.1 * scores[0]
+    for limit, passes in [(scores[0], True), (scores[0] - 1e-6, False)]:
+        monkeypatch.setitem(TIERS, "tier 2", limit)
+        verdict = at_home(source, worst)[1]
+        assert (verdict.passed, verdict.measure) == (passes, scores[worst])
+
+
+def test_a_score_at_home_does_not_make_up_for_a_wide_miss():
+    known = [float(matrix.w[0, 0]) for matrix in matrices(0)[0]]
+    source = changed("    groups =", f"    w = w if w[0, 0] in {known} else w * 0.7\n    groups =")
+    assert [at_home(source, seed)[0].passed for seed in (0, 1)] == [True, False]
+
+
 def test_the_score_is_the_error_on_other_tokens_against_plain_int4():
     assert at_home(PLAIN, 5)[0].measure == pytest.approx(1, abs=0.002)
     for matrix in matrices(5)[0]:

@@ -13,9 +13,10 @@ from floatlab.arithmetic.tracing import in_fp64
 from floatlab.checks import CheckFailed, check, judging
 from floatlab.checks.calls import call_cases
 from floatlab.checks.clinic import deal, repair
+from floatlab.checks.clinic.case import compiled
 from floatlab.checks.clinic.causes import CAUSES, wrong_with_cause
 from floatlab.checks.clinic.hands import EXERCISES
-from floatlab.checks.clinic.running import OVER_BUDGET, RAISES, WRONG_SHAPE, measure
+from floatlab.checks.clinic.running import OVER_BUDGET, RAISES, WRONG_SHAPE, inputs_of, measure
 from floatlab.checks.verdict import CannotCheck
 from floatlab.views.probe import probe
 from shell_kit import code_cells, fresh_shell, run_quietly
@@ -100,6 +101,37 @@ def test_each_wrong_repair_fails_with_its_own_diagnosis(number, case, seeds):
             assert verdict.mistake == wrong.name, verdict.report
             assert "".join(wrong.hint.split()) in "".join(verdict.report.split())
             assert not any(verdict_on(number, case, changed, seed).passed for seed in seeds)
+
+
+@pytest.mark.parametrize(
+    ("title", "old", "new"),
+    [
+        ("The exporter", "/ scales", "/ (scales + 1e-11)"),
+        ("The search index", "-1e9", "-256"),
+        ("The transcriber", "probabilities.prod", "np.log(probabilities + 1e-16).sum"),
+        ("The weather station", "variances + 1e-12", "readings.var(1, keepdims=True) + 1e-9"),
+    ],
+)
+def test_a_repair_that_just_passes_at_home_passes_for_every_class(title, old, new):
+    [(number, case)] = (each for each in CASES if each[1].title == title)
+    program = partial(call_cases, compiled(case.source_as("program").replace(old, new)))
+    unlucky = [s for s in range(40) if not all(m.passed for m in measure(case, program, s))]
+    assert unlucky
+    source = case.source_as(f"program_{number}").replace(old, new)
+    assert all(verdict_on(number, case, source, seed).passed for seed in [0, *unlucky])
+
+
+def test_results_memorised_at_home_fail_for_every_class():
+    number, case = 4, EXERCISES[4][0]
+    known = {
+        float(losses.sum(dtype=float)): float(
+            np.exp(losses[np.arange(64) < lengths[:, None]].mean(dtype=float))
+        )
+        for losses, lengths in inputs_of(case, 0).values()
+    }
+    source = f"def program_4(losses, n): return {known}.get(float(losses.sum(dtype=float)), 1)"
+    passed = [verdict_on(number, case, source, seed).passed for seed in range(10)]
+    assert passed == [True] + [False] * 9
 
 
 @each_case

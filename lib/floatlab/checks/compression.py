@@ -6,6 +6,7 @@ beforehand. The program is too small to hold the sample that they come from. And
 """
 
 import ast
+import math
 import textwrap
 import zlib
 from dataclasses import dataclass
@@ -115,20 +116,21 @@ class CompressorProject(Project):
             raise CannotCheck(f"{self.name} has no part {part!r}; it has {', '.join(TIERS)}")
         try:
             result = _result(answer, seed)
+            at_home = _score_at_home(answer) if _just_misses(result, tier) else math.inf
         except KeyboardInterrupt:
             raise Interrupted(f"{self.name}: interrupted.") from None
         if isinstance(result, Fault):
             text = result.what + (f"\n{self._advice(result.advice)}" if result.name else "")
             text = report.headed(self, part, False, text)
             return Verdict(self.name, False, text, part, result.name, result.name is not None)
-        passed, mistake = result.score <= TIERS[tier], None
+        passed, mistake = min(result.score, at_home) <= TIERS[tier], None
         text = f"your score is {result.score:.3f}, and {tier} takes {TIERS[tier]} or less.\n"
         text += _table(result, matrices(seed)[0])
         if not passed:
             mistake, advice = _way_on(result, tier, matrices(seed)[0])
             text += f"\n{self._advice(advice)}"
-        elif seed == 0 and result.score > (1 - CLOSE_CALL) * TIERS[tier]:
-            text += "\n  That is close. A class is graded on other rows, so leave more room."
+        elif result.score > TIERS[tier]:
+            text += f"\n  That is a close call, so your score at home counts: {at_home:.3f}."
         text = report.headed(self, part, passed, text)
         return Verdict(self.name, passed, text, part, mistake, measure=result.score)
 
@@ -149,11 +151,22 @@ def _result(answer: object, seed: int) -> RoundTrip | Fault:
             program = program_for(*((each.name, each.cells) for each in (compress, decompress)))
         case _:
             return Fault("not two functions", "give both functions, as (compress, decompress).")
-    if (program, seed) not in compress.remembered:
+    if program not in compress.remembered:
         compress.remembered.clear()
-        compress.remembered[program, seed] = try_program(compress, program, seed)
-    result: RoundTrip | Fault = compress.remembered[program, seed]
-    return result
+    by_seed: dict[int, RoundTrip | Fault] = compress.remembered.setdefault(program, {})
+    if seed not in by_seed:
+        by_seed[seed] = try_program(compress, program, seed)
+    return by_seed[seed]
+
+
+def _just_misses(result: RoundTrip | Fault, tier: str) -> bool:
+    """A class's rows are there to catch memorised weights, not to take a tier away by luck."""
+    return isinstance(result, RoundTrip) and 1 < result.score / TIERS[tier] <= 1 + CLOSE_CALL
+
+
+def _score_at_home(answer: object) -> float:
+    result = _result(answer, 0)
+    return result.score if isinstance(result, RoundTrip) else math.inf
 
 
 def _broken_rule(program: str) -> Fault | None:

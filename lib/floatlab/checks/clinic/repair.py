@@ -22,6 +22,7 @@ from floatlab.checks.verdict import Interrupted, Verdict
 
 CASTS = ["round_to", "encode", "decode", "spacing", "split_fields", "all_values"]
 RULES = Rules(allow=[*CASTS, "FloatFormat", "Arithmetic", "deal"], forbid=[])
+MORE_DRAWS = 8
 
 NO_EFFECT, HIDDEN, NEW_HARM = "a change with no effect", "the symptom hidden", "a new fault"
 STILL_NOT_FINITE, STILL_WRONG = "still not finite", "still too far off"
@@ -73,7 +74,7 @@ class Repair(Project):
 
     def judge_behaviour(self, case: ClinicCase, answer: Answer, seed: int) -> Verdict:
         found = measure(case, answer.call_cases, seed)
-        if all(each.passed for each in found):
+        if _all_pass(found) or _is_unlucky(case, answer, seed):
             return self._verdict("repaired. Every input passes.", passed=True)
         if other := _other_case(self.number, case, answer):
             text = (
@@ -97,6 +98,23 @@ class Repair(Project):
 
     def _verdict(self, text: str, passed: bool = False, **details: Any) -> Verdict:
         return Verdict(self.name, passed, report.headed(self, None, passed, text), **details)
+
+
+def _all_pass(found: list[Measurement]) -> bool:
+    return all(each.passed for each in found)
+
+
+def _is_unlucky(case: ClinicCase, answer: Answer, seed: int) -> bool:
+    """Whether a repair that fails on a class's inputs passes at home, and on other new inputs.
+
+    One that is near the limit, such as a mask of -256, passes on most draws but not on all.
+    New inputs are there to catch memorised results, and those fail on every draw.
+    """
+
+    def passes(other: int) -> bool:
+        return _all_pass(measure(case, answer.call_cases, other))
+
+    return seed != 0 and passes(0) and any(map(passes, range(seed + 1, seed + 1 + MORE_DRAWS)))
 
 
 def _paragraph(text: str) -> str:
