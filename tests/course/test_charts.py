@@ -104,6 +104,13 @@ def test_any_axis_gets_ticks_that_are_on_it_and_apart(low, span, log):
         assert plot.box.left - 0.1 <= plot.across(tick.value) <= plot.box.right + 0.1
 
 
+@pytest.mark.parametrize("width", WIDTHS)
+def test_a_chart_to_scale_has_one_unit_on_both_axes(width):
+    chart = Chart(Panel(Axis("x", -3, 7), Axis("y", 0, 6), []), alt="A grid.", to_scale=True)
+    [plot] = chart.layout(width).plots
+    assert plot.across(5) - plot.across(0) == pytest.approx(plot.down(0) - plot.down(5), abs=0.5)
+
+
 def test_panels_stand_side_by_side_only_where_there_is_room():
     chart = Chart(Panel(ACROSS, UP, []), Panel(ACROSS, UP, []), alt="Two.", side_by_side=True)
     first, second = (plot.box for plot in chart.layout(WIDTHS[-1]).plots)

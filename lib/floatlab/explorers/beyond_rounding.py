@@ -60,7 +60,7 @@ def draw_two_weights(correlation: float, second: float) -> tuple[Chart, Markup]:
     alike = np.outer(np.cos(angles), [1, 1]) / np.sqrt(2 + 2 * correlation)
     opposite = np.outer(np.sin(angles), [1, -1]) / np.sqrt(2 - 2 * correlation)
     ring = true + near_error * (alike + opposite)
-    grid = np.meshgrid(np.arange(-3, 7) / 10, np.arange(7) / 10)
+    grid = np.meshgrid(np.arange(-2, 6) / 10, np.arange(7) / 10)
     marks = [
         Points(grid[0], grid[1], ".", 6, label="can be stored", style=GREY),
         Line(ring[:, 0], ring[:, 1], label="as harmful as the nearest", style=BLUE),
@@ -79,9 +79,9 @@ def draw_two_weights(correlation: float, second: float) -> tuple[Chart, Markup]:
     else:
         words += f"Passing the error on picks ({passed_on[0]:g}, {passed_on[1]:g}), which moves "
         words += f"it by {passed_error:.3f}."
-    panel = Panel(Axis("First weight", -0.32, 0.62), Axis("Second weight", -0.02, 0.62), marks)
+    panel = Panel(Axis("First weight", -0.22, 0.52), Axis("Second weight", -0.02, 0.62), marks)
     alt = f"A grid of storable pairs, and a ring of equal harm around the true pair. {words}"
-    return Chart(panel, alt=alt, height=440), html.paragraph(words)
+    return Chart(panel, alt=alt, to_scale=True), html.paragraph(words)
 
 
 def calibration() -> Explorer:

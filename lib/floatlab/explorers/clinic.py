@@ -110,7 +110,7 @@ def neighbours_score(fmt: FloatFormat, divisor: int, narrow_angles: bool) -> tup
     truth = np.cos(SPEED)
     wrong = np.flatnonzero(np.abs(scores - truth) > 0.02)
     words = f"Every score should be {truth:.2f}. " + (
-        f"The first that is not is between positions {wrong[0]} and {wrong[0] + 1}."
+        f"The first wrong one is between positions {wrong[0]} and {wrong[0] + 1}."
         if len(wrong)
         else "All of them are."
     )

@@ -192,19 +192,28 @@ class Panel:
 class Chart:
     """Panels one above another, or `side_by_side` where there is room.
 
-    `alt` says in words what the picture shows.
+    `alt` says in words what the picture shows. A chart that is `to_scale` takes its height from
+    its width, so that a unit is as long on both axes and a circle stays round.
     """
 
-    def __init__(self, *panels: Panel, alt: str, height: int = 300, side_by_side: bool = False):
+    def __init__(
+        self,
+        *panels: Panel,
+        alt: str,
+        height: int = 300,
+        side_by_side: bool = False,
+        to_scale: bool = False,
+    ):
         self.panels = panels
         self.alt = alt
         self.height = height
         self.side_by_side = side_by_side
+        self.to_scale = to_scale
 
     def layout(self, width: int = WIDTHS[-1]) -> Layout:
         outlines = tuple(Outline(panel.x, panel.y, panel.title) for panel in self.panels)
         legend = tuple(mark.label for mark in self._legend())
-        return lay_out(outlines, legend, (width, self.height), self.side_by_side)
+        return lay_out(outlines, legend, (width, self.height), self.side_by_side, self.to_scale)
 
     def svg(self, width: int = WIDTHS[-1], name: str = "") -> str:
         """The picture, laid out for `width` pixels. `SvgSheet` says what `name` is for."""

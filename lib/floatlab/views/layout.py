@@ -92,6 +92,7 @@ def lay_out(
     legend: tuple[str, ...],
     size: tuple[int, int],
     side_by_side: bool,
+    to_scale: bool,
 ) -> Layout:
     """`size` is the width, and the height asked for. Wrapped text and stacked panels add to it."""
     width, height = size
@@ -102,6 +103,10 @@ def lay_out(
     margins = [_left_margin(outline.y, plot_height) for outline in outlines]
     if columns == 1:
         margins = [max(margins)] * len(outlines)  # so that stacked plots line up
+    if to_scale:
+        x, y = outlines[0].x, outlines[0].y
+        plot_width = width // columns - margins[0] - OVERHANG
+        plot_height = round(plot_width * abs((y.high - y.low) / (x.high - x.low)))
 
     samples, labels, top = _legend(legend, width)
     plots: list[Plot] = []
