@@ -41,12 +41,13 @@ def _write_math(writer: HTML5Translator, node: nodes.Element) -> None:
 
 
 def _label_cells(found: re.Match[str]) -> str:
-    """Give a wide table of phrases its column names in each cell, so that site.css can stack it."""
+    """Two columns of sentences fill a phone. site.css stacks cells that name their column."""
     table = found[0]
     names = re.findall(r'<th class="head"><p>([^<"]+)</p>', table)
-    cells = re.findall(r"<td\b[^>]*>(.*?)</td>", table, re.DOTALL)
-    phrases = [cell for cell in cells if len(re.findall(r"[a-z]{2,} ", cell)) >= 2]
-    if len(names) < 5 or len(names) != table.count("</th>") or 2 * len(phrases) <= len(cells):
+    cells = re.findall(r"<td\b[^>]*>", table)
+    if len(names) < 3 or len(names) != table.count("</th>"):
+        return table
+    if len({n % len(names) for n, cell in enumerate(cells) if '"long"' in cell}) < 2:
         return table
     columns = cycle(names)
     return re.sub(r"<td\b(?! data-column)", lambda _: f'<td data-column="{next(columns)}"', table)
