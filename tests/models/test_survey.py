@@ -195,6 +195,9 @@ def test_the_command(tmp_path, capsys):
     assert worst == ["FP16", "first", "50%"]
     assert main(["survey", path, "--only", "sec", "--summary"]) == 0
     assert "1 tensor, 4 values" in capsys.readouterr().out
+    assert main(["survey", path, "--only", "sec", "--only", "fir", "--summary"]) == 0
+    assert "2 tensors, 6 values" in capsys.readouterr().out
+    assert list(fl.survey(path, only=["sec", "f.rst"]).tensors) == ["second"]
     (tmp_path / "empty").mkdir()
     for args, cause in [
         ([path, "--formats", "fp7"], "cannot survey with 'fp7'"),

@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--only",
-        default="",
+        action="append",
+        default=[],
         metavar="TEXT",
-        help="only the tensors with TEXT in their names, such as _proj for a Llama's matrices",
+        help="only the tensors with TEXT in their names, such as _proj for a Llama's matrices; "
+        "it may be repeated",
     )
     parser.add_argument("--summary", action="store_true", help="print only the totals")
 

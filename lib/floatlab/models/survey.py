@@ -121,23 +121,24 @@ class Survey:
 def survey(
     source: Any,
     formats: Iterable[Precision | str] | Precision | str = USUAL,
-    only: str = "",
+    only: str | Iterable[str] = (),
     progress: Callable[[Sequence[Tensor]], Iterable[Tensor]] = iter,
 ) -> Survey:
-    """Survey the tensors of `source`, or `only` those whose names hold that text."""
+    """Survey the tensors of `source`, or `only` those whose names hold one of those texts."""
     precisions = _by_name(formats)
-    wanted, skipped = float_tensors(source, only)
+    wanted, skipped = float_tensors(source, [only] if isinstance(only, str) else list(only))
     found = {tensor.name: survey_tensor(tensor, precisions) for tensor in progress(wanted)}
     described = {tensor.described(): what for tensor, what in skipped.items()}
     return Survey(_name_of(source), precisions, found, described)
 
 
-def float_tensors(source: Any, only: str = "") -> tuple[list[Tensor], dict[Tensor, str]]:
+def float_tensors(source: Any, only: Sequence[str] = ()) -> tuple[list[Tensor], dict[Tensor, str]]:
     """The tensors to survey, of which there is at least one, and what each of the rest is."""
     tensors = _tensors_of(source)
     weights, others = weights_of(tensors)
-    wanted = [with_output_axes(tensor, tensors) for tensor in weights if only in tensor.name]
-    skipped = {tensor: what for tensor, what in others.items() if only in tensor.name}
+    chosen = re.compile("|".join(map(re.escape, only))).search
+    wanted = [with_output_axes(tensor, tensors) for tensor in weights if chosen(tensor.name)]
+    skipped = {tensor: what for tensor, what in others.items() if chosen(tensor.name)}
     name, packed = _name_of(source) or f"this {type(source).__name__}", PACKED in skipped.values()
     if packed and not any(len(tensor.shape) > 1 for tensor in wanted):
         raise InputError(
@@ -169,14 +170,15 @@ def _name_of(source: Any) -> str:
 
 
 def _nothing_to_survey(
-    name: str, only: str, weights: list[Tensor], skipped: dict[Tensor, str]
+    name: str, only: Sequence[str], weights: list[Tensor], skipped: dict[Tensor, str]
 ) -> str:
+    texts = " or ".join(map(repr, only))
     if weights and not skipped:
         examples = ", ".join(f"{t.name!r:.80}" for t in weights[:: len(weights) // 3 + 1])
-        return f"no tensor of {name} has {only!r} in its name. They have names like {examples}"
+        return f"no tensor of {name} has {texts} in its name. They have names like {examples}"
     kinds = ", ".join(sorted(set(skipped.values()))) or "nothing"
-    if only and weights:
-        return f"{only!r} matches nothing to survey in {name}, only {kinds}: try another name"
+    if any(only) and weights:
+        return f"{texts} matches nothing to survey in {name}, only {kinds}: try another name"
     return (
         f"{name} has no floating-point values to survey: it holds {kinds}. "
         "Give a file of floats, an array or tensor of them, or a dict of those"

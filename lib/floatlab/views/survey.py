@@ -62,7 +62,7 @@ def _fold(summary: str, body: Markup) -> Markup:
 def survey(
     source: Any,
     formats: Iterable[Precision | str] | Precision | str = USUAL,
-    only: str = "",
+    only: str | Iterable[str] = (),
 ) -> ShownSurvey:
     """What each format would lose of each tensor in a file or in memory.
 
@@ -70,7 +70,8 @@ def survey(
     that is already downloaded. It may also be an array, a PyTorch tensor or model, or a mapping of
     names to tensors, such as a state dict or captured activations. It is never changed.
     `formats` are formats, schemes or their names. `only` keeps the tensors whose names hold
-    that text. The numbers are in `.tensors[name].losses[format]` and `.total(format)`.
+    that text, or any of several. The numbers are in `.tensors[name].losses[format]` and
+    `.total(format)`.
     """
     return ShownSurvey(**vars(measuring.survey(source, formats, only, _with_progress)))
 
