@@ -265,6 +265,7 @@ def test_a_column_can_be_chosen(save, asked):
     [
         (CANVAS.replace("Homework 2: Bias", "Essay"), r"--column:\n  Quiz on bias \(54\)\n  Essay"),
         (CANVAS.replace(",101,", ",1.0E+15,"), "row 4: a spreadsheet rounded the id"),
+        (CANVAS.replace(",101,", ",1E+15,"), "row 4: a spreadsheet rounded the id"),
         (MOODLE.replace("Participant 1", "Participant 9"), "none of the graded students"),
         (MOODLE.replace("Maximum Grade", "Scale").replace("100.00", "Fail Pass"), "in points"),
         (MOODLE.partition("clear")[0], "line 4 has a misplaced quote"),

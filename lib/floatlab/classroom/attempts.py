@@ -71,6 +71,12 @@ def counted(attempts: Sequence[Attempt]) -> Attempt | None:
     return newest([attempt for attempt in attempts if not attempt.problem])
 
 
+def counted_by_student(attempts: Iterable[Attempt]) -> dict[str, Attempt]:
+    """Those who have nothing readable are left out."""
+    found = {student: counted(theirs) for student, theirs in by_student(attempts).items()}
+    return {student: attempt for student, attempt in found.items() if attempt}
+
+
 def arrival(attempt: Attempt, attempts: Sequence[Attempt]) -> tuple[datetime | None, bool]:
     """When this file was first handed in, and whether its site calls that late.
 

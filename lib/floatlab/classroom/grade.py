@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 import floatlab
-from floatlab.classroom.attempts import Attempt, arrival, by_student, counted
+from floatlab.classroom.attempts import Attempt, arrival, by_student, counted_by_student
 from floatlab.classroom.copying.traces import Tracer, Traces
 from floatlab.classroom.course import Course
 from floatlab.classroom.download import Download
@@ -46,10 +46,7 @@ def grade_class(
         with read_intake(
             course, assignment, download, roster, force=force, withdraw=withdraw
         ) as intake:
-            students = by_student(intake.attempts)
-            counting = {
-                s: attempt for s, theirs in students.items() if (attempt := counted(theirs))
-            }
+            students, counting = by_student(intake.attempts), counted_by_student(intake.attempts)
             basis = _basis(course, name)
             # A machine that cannot isolate students' code is found out here, before any change.
             grader = None

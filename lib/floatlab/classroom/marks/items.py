@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from floatlab.classroom.attempts import Attempt, by_student, counted
+from floatlab.classroom.attempts import Attempt, counted_by_student
 from floatlab.classroom.course import Course
 from floatlab.classroom.deadlines import MOST_DAYS
 from floatlab.classroom.records import Records
@@ -79,8 +79,7 @@ class Marking:
         if any(NOT_CURRENT in result.notes for result in results):
             raise InputError(f"the assignment has changed: run `floatlab grade {name}` first")
         with course.gradebook() as book:
-            students = by_student(Records(book, name).attempts())
-        counting = {s: attempt for s, theirs in students.items() if (attempt := counted(theirs))}
+            counting = counted_by_student(Records(book, name).attempts())
         items = [
             item
             for result in results

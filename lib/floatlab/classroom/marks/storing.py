@@ -1,6 +1,5 @@
 """Checking typed marks against the gradebook, and storing all of them or none."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from floatlab.classroom.marks.reading import TypedRow, read_rows
 from floatlab.classroom.names import squash
 from floatlab.classroom.records import Records
 from floatlab.classroom.results import class_of
-from floatlab.classroom.sites.table import plain_id
+from floatlab.classroom.sites.table import ROUNDED_ID, plain_id
 from floatlab.classroom.write_up import ClassRun, write_up
 from floatlab.errors import InputError
 
@@ -117,7 +116,7 @@ class _Checker:
             self.comments.add(key, new, item.comment, old_comment, row.place)
 
     def _item(self, row: TypedRow, as_written: Item | None) -> Item:
-        if as_written and re.fullmatch(r"\d([.,]\d+)?E\+\d+", row.student, re.IGNORECASE):
+        if as_written and ROUNDED_ID.fullmatch(row.student):
             found = {as_written.result.student}  # A spreadsheet has rounded a long id.
         else:
             found = {each.id for each in self.class_.meant_by(plain_id(row.student))}

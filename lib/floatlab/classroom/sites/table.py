@@ -18,6 +18,7 @@ MAX_TABLE_BYTES = 50 * MB
 MAX_CELLS = 5_000_000
 HEADER_SEARCH_ROWS = 30  # People add titles and notes above the header.
 NUMBER = re.compile(r"\d+(?:[.,'\s]\d+)*")
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)  # 1,2E+15, or just 1E+15
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -40,7 +41,7 @@ class Table:
     def id(self, row: int, column: int) -> str:
         """An id as it was before a spreadsheet took it for a number."""
         text = self.text(row, column)
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", text, re.IGNORECASE):
+        if ROUNDED_ID.fullmatch(text):
             raise InputError(
                 f"row {row + 1}: a spreadsheet rounded the id to {text}; export it again"
             )
