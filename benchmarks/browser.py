@@ -10,6 +10,7 @@ from timing import Row, best_times
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from browser_kit import type_over
 from floatlab.study.files import FIRST_NOTEBOOK
 from floatlab.web import build_web
 from web.lite_kit import ROOT, Lite, complaints, offline_browser, served
@@ -43,7 +44,7 @@ def first_check(browser, site: str) -> float:
     lite = Lite(browser)
     start = time.perf_counter()
     lite.open(site, EXERCISES)
-    lite.cell("binary_number").locator(".cm-content").fill("binary_number = 5.375")
+    type_over(lite.cell("binary_number"), "binary_number = 5.375")
     for cell in ("setup", "binary_number", "check_binary_number"):
         lite.cell(cell).locator(".cm-content").press("Control+Enter")
     lite.cell("check_binary_number").get_by_text("✓").wait_for()

@@ -103,6 +103,14 @@ def menu(page, name, item):
     page.locator(".lm-Menu").get_by_text(item, exact=True).click()
 
 
+def type_over(cell, text):
+    """Playwright's `fill` selects behind the editor's back, which may then undo the selection."""
+    editor = cell.locator(".cm-content")
+    editor.click()
+    editor.press("ControlOrMeta+a")
+    cell.page.keyboard.insert_text(text)
+
+
 def run_all(page, seconds=120):
     """Run every cell, and wait until each explorer is on the page."""
     menu(page, "Run", "Run All Cells")

@@ -32,6 +32,7 @@ from floatlab.classroom.new_course import create_course
 from floatlab.classroom.results import read_results
 from floatlab.cli import main
 from floatlab.grading.rebuild import rebuild
+from process_kit import assert_all_end
 
 
 def test_init_sets_the_term_and_a_secret_of_its_own(course, tmp_path):
@@ -222,8 +223,7 @@ def test_killed_and_simultaneous_runs_end_with_the_same_grades(course, tmp_path)
             family = psutil.Process(run.pid).children(recursive=True) if run.poll() is None else []
             run.kill()
             run.communicate(timeout=30)  # The pipes close only when nothing is left that has them.
-        psutil.wait_procs(family, timeout=0.3)
-        assert not [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+        assert_all_end(family)
         assert all(
             r.score in (None, r.max_score, r.max_score - 1) for r in read_results(course, NAME)
         )

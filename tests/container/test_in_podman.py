@@ -159,8 +159,8 @@ def test_the_isolation_tests_pass_inside(graded):
     extra += ["--env=PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
     words = "-qs -c /dev/null --noconftest -p inside_fixtures -p no:cacheprovider".split()  # noqa: SIM905
     program = (
-        f"{RECEIVE_LIBRARY}; sys.path += ['/lent', '/tests/container']; import pytest, socket; "
-        "assert [name for _, name in socket.if_nameindex()] == ['lo']; "
+        f"{RECEIVE_LIBRARY}; sys.path += ['/lent', '/tests', '/tests/container']; "
+        "import pytest, socket; assert [name for _, name in socket.if_nameindex()] == ['lo']; "
         f"sys.exit(pytest.main({[*words, '/tests/sandbox/test_isolation.py']}))"
     )
     course = graded.course

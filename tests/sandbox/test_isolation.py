@@ -7,7 +7,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,6 +19,7 @@ from floatlab.sandbox.launcher import Launcher
 from floatlab.sandbox.limits import Limits
 from floatlab.sandbox.session import Session
 from floatlab.sandbox.stops import Stopped
+from process_kit import assert_all_end, has_ended
 
 
 def shown(session, source, seconds=10):
@@ -152,8 +152,8 @@ def test_time_spent_waiting_for_a_core_is_not_charged(session, call):
 
 def test_closing_the_launcher_ends_everything(confined):
     with Launcher(confined.launcher.isolation, Limits()) as launcher:
-        worker = psutil.Process(int(shown(Session(launcher, None, []), "import os; os.getpid()")))
-    deadline = time.monotonic() + 20
-    while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
+        session = Session(launcher, None, [])  # Held, since a worker also ends with its channel.
+        worker = psutil.Process(int(shown(session, "import os; os.getpid()")))
+        assert not has_ended(worker)
+    assert_all_end([worker])
     assert not launcher.folder.exists()

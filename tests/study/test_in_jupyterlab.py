@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser_kit import browser_page, open_notebook, run_all, started_course
+from browser_kit import browser_page, open_notebook, run_all, started_course, type_over
 
 expect.set_options(timeout=60_000)
 
@@ -23,9 +23,7 @@ def test_the_printed_address_opens_the_first_notebook(lab):
 def test_a_wrong_answer_gets_its_hint_without_a_traceback(lab):
     page, address = lab
     open_notebook(page, address, "exercises/01_bit_layout/01_bit_layout.ipynb")
-    page.locator(".jp-CodeCell .cm-content", has_text="binary_number = ...").fill(
-        "binary_number = 5.3"
-    )
+    type_over(page.locator(".jp-CodeCell", has_text="binary_number = ..."), "binary_number = 5.3")
     run_all(page)
     report = page.locator(".jp-OutputArea-output", has_text="✗ binary_number")
     expect(report).to_contain_text("matches the mistake")

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 from playwright.sync_api import expect
 
-from browser_kit import menu
+from browser_kit import menu, type_over
 from class_kit import NAME, Notebook, grade, lost, worth
 from floatlab.cli import main
 from floatlab.models import recorded
@@ -119,12 +119,12 @@ def test_a_plot_is_shown_as_text(lite):
 @pytest.mark.slow
 def test_a_dealt_program_is_copied_into_its_cell_and_repaired_there(lite):
     lite.load("exercises/14_clinic/14_clinic.ipynb")
-    lite.cell("student_id").locator(".cm-content").fill('student_id = "s0"')
+    type_over(lite.cell("student_id"), 'student_id = "s0"')
     lite.run_all()
     [source] = (cell["source"] for cell in lite.cells() if cell["id"] == "program_3")
     assert source.startswith("def program_3(") and "E4M3FNUZ" in source
     assert "NaN" in lite.run("probe(program_3, *case_3.inputs[2])")
-    lite.cell("program_3").locator(".cm-content").fill(source.replace("FNUZ", ""))
+    type_over(lite.cell("program_3"), source.replace("FNUZ", ""))
     checks = {cell["id"]: output_text(cell) for cell in lite.run_all()}
     assert checks["check_program_3"].startswith("✓")
     assert "not answered yet" in checks["check_program_4"]
@@ -191,7 +191,7 @@ def test_a_students_work_from_the_front_page_to_a_grade(course, root, origin, br
     lite.wait_for(EXERCISES)
     expect(lite.cell("where_work_is_kept")).to_be_visible()
 
-    lite.cell("binary_number").locator(".cm-content").fill(ANSWER)
+    type_over(lite.cell("binary_number"), ANSWER)
     checks = {cell["id"]: output_text(cell) for cell in lite.run_all()}
     assert checks["check_binary_number"].startswith("✓")
     assert "✗" in list(checks.values())[-1]  # Run All went on, past the first failure.
