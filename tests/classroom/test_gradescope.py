@@ -38,14 +38,18 @@ def results(root):
     return json.loads((root / "results" / "results.json").read_bytes())
 
 
-@pytest.mark.parametrize("place", ["source", "."])
-def test_the_scripts_install_and_grade(autograder, place):
-    course, root = autograder
+def install(root, place="source", path=os.environ["PATH"]):
     if not shutil.which("uv"):
         pytest.skip("setup.sh would install system packages to get uv")
     shutil.rmtree(root / "venv", ignore_errors=True)
     shutil.copy(root / "source/setup.sh", root)
-    subprocess.run(["bash", root / place / "setup.sh"], check=True)
+    subprocess.run(["bash", root / place / "setup.sh"], check=True, env=os.environ | {"PATH": path})
+
+
+@pytest.mark.parametrize("place", ["source", "."])
+def test_the_scripts_install_and_grade(autograder, place):
+    course, root = autograder
+    install(root, place)
     python = subprocess.check_output([root / "venv/bin/python", "-V"], text=True)
     assert python.startswith("Python {}.{}.".format(*sys.version_info))
     wrong = answered(course).set("bits_for_digits", "bits_for_digits = lambda d: 4 * d")
@@ -71,13 +75,29 @@ def test_an_unreadable_upload_is_explained(autograder):
     assert "essay.pdf: it is a PDF" in results(root)["output"]
 
 
-def test_without_landlock_the_worker_is_an_unprivileged_user(autograder):
+@pytest.fixture(scope="module")
+def without_landlock(autograder):
+    """Runs the installed autograder on the system's Python, since ours may be closed to others."""
     if os.geteuid() != 0:
         pytest.skip("only root can become another user")
+    if not shutil.which("python{}.{}".format(*sys.version_info), path=os.defpath):
+        pytest.skip("the system's Python is of another version")
+    _, root = autograder
+    install(root, path=os.defpath + os.pathsep + os.environ["PATH"])
+    script = (
+        "from floatlab.classroom.sites.gradescope import Path, run_autograder\n"
+        "run_autograder(Path.cwd(), ('user',))"
+    )
+    command = [root / "venv/bin/python", "-c", script]
+    return lambda: subprocess.run(command, cwd=root, stderr=subprocess.PIPE, text=True)
+
+
+def test_without_landlock_the_worker_is_an_unprivileged_user(autograder, without_landlock):
     course, root = autograder
-    # The answer is right only if the worker is not root, and both attempts are refused.
+    # The answer is right only if the worker is not root, can import what the server has not,
+    # and is refused both times.
     answer = f"""
-import os
+import colorsys, os
 binary_number = 3.375 if os.getuid() else 0
 for path, mode in [("{root}/source/autograder.json", "r"), ("{root}/results/new", "w")]:
     try:
@@ -86,5 +106,17 @@ for path, mode in [("{root}/source/autograder.json", "r"), ("{root}/results/new"
         binary_number += 1
 """
     submit(root, {"hw.ipynb": blank(course).set("binary_number", answer)})
-    run_autograder(root, ("user",))
+    run = without_landlock()
+    assert run.returncode == 0, run.stderr
     assert results(root)["score"] == worth(course, "check_binary_number")
+
+
+def test_a_python_that_is_closed_to_that_user_gives_no_score(autograder, without_landlock):
+    course, root = autograder
+    submit(root, {"hw.ipynb": answered(course)})
+    shutil.rmtree(root / "results", ignore_errors=True)
+    (root / "venv").chmod(0o700)
+    run = without_landlock()
+    (root / "venv").chmod(0o755)
+    assert f"cannot open {root / 'venv'}" in run.stderr
+    assert not (root / "results/results.json").exists()

@@ -23,6 +23,10 @@ SHARED_DATA = ("/usr/share/zoneinfo", "/usr/share/fonts", "/etc/localtime")
 SAMPLE = Path(__file__).parents[1] / "models" / "data"
 FIRST_USER = 50_000  # Past any system's own, and inside the 65,536 that a rootless container has.
 WITHOUT_SAMPLE = FIRST_USER - 1  # A group.
+WHEN_SHUT_OUT = {
+    "landlock": "Under WSL2, install floatlab in Linux's own home folder, and not under /mnt",
+    "user": "Use an image with Python in a folder that every user can read, and not under /root",
+}
 
 
 class Confinement:
@@ -60,9 +64,9 @@ class Confinement:
 
         if self.isolation == "landlock":
             self._restrict_files(scratch, without_sample)
-            _try_access(scratch)
         else:
             _become_a_new_user(scratch, without_sample)
+        _try_access(scratch, WHEN_SHUT_OUT[self.isolation])
         syscalls.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # A change of user would clear this.
         syscalls.load_filter(self.filter)
 
@@ -77,7 +81,7 @@ class Confinement:
         rules.apply()
 
 
-def _try_access(scratch: Path) -> None:
+def _try_access(scratch: Path, advice: str) -> None:
     """A worker that is shut out of Python itself would fail every student, with no cause given."""
     try:
         for file in (os.__file__, psutil.__file__, __file__):
@@ -85,10 +89,7 @@ def _try_access(scratch: Path) -> None:
         (scratch / ".probe").mkdir()
         (scratch / ".probe").rmdir()
     except OSError as error:
-        raise OSError(
-            f"once isolated, a process cannot open {error.filename}. Under WSL2, install floatlab "
-            "in Linux's own home folder, and not under /mnt"
-        ) from error
+        raise OSError(f"once isolated, a process cannot open {error.filename}. {advice}") from error
 
 
 def _limit(kind: int, value: int) -> None:
