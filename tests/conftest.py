@@ -36,7 +36,7 @@ SLOW = """
     test_in_jupyterlab.py test_in_a_browser.py test_in_a_page.py test_learners_lab.py
     test_start_and_progress.py test_capstone.py test_torch_checks.py test_against_transformers.py
     test_against_the_oracle.py test_generators.py test_notebooks.py test_corrections.py
-    test_hub.py test_llama.py test_loss_scaling.py test_pytorch.py grading term quiz
+    test_hub.py test_llama.py test_loss_scaling.py test_pytorch.py grading term quiz sandbox
 """.split()  # noqa: SIM905
 
 

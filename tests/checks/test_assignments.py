@@ -100,6 +100,7 @@ def test_each_mistake_fails_with_its_own_hint(assignment, task, mistake):
     assert "".join(mistake.hint.split()) in "".join(named[0].report.split())
 
 
+@pytest.mark.slow
 @each_assignment
 def test_no_seed_changes_the_verdict_on_a_mistake(assignment, seeds):
     for task in (task for task in tasks_of(assignment) if isinstance(task, Exercise)):
